@@ -1,0 +1,59 @@
+"""python -m core: write texts from the command line."""
+
+import argparse
+import json
+import signal
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from core.errors import InputError, exit_on_bad_input, shown
+from core.hardware import tune_cpu_process
+from core.loading import load
+from core.options import add_model_options, add_sampling_options, sampling_settings
+from core.request import Request
+
+
+def parse_styles(flags: Sequence[str] | None) -> dict[str, float] | None:
+    if flags is None:
+        return None
+    weights: dict[str, float] = {}
+    for flag in flags:
+        name, equals, weight = flag.partition("=")
+        if name in weights:
+            raise InputError(f"The style {name} is given twice. Give each style one weight.")
+        try:
+            weights[name] = float(weight) if equals else 1.0
+        except ValueError:
+            raise InputError(f"--style takes NAME or NAME=WEIGHT, such as positive=0.5, not {shown(flag)}.") from None
+    return weights
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m core", description="Write styled text by denoising.")
+    add_model_options(parser)
+    parser.add_argument("--style", action="append", metavar="NAME[=WEIGHT]", help="Repeat to mix. (the model's first)")
+    parser.add_argument("--gamma", nargs="+", type=float, help="Raw personality weights, in place of --style.")
+    parser.add_argument("--length", help="24, or a range such as 10-20. (drawn from the style's real lengths)")
+    parser.add_argument("--pos", help='A part-of-speech pattern with wildcards, such as "DET NOUN _ ADJ".')
+    parser.add_argument("--template", help='Pinned words and blanks, such as "the pizza was _ but _ _ _".')
+    add_sampling_options(parser)
+    parser.add_argument("--json", action="store_true", help="Print one object a line, with text, words and tags.")
+    options = parser.parse_args(arguments)
+    with exit_on_bad_input():
+        request = Request(
+            style=parse_styles(options.style),
+            gamma=options.gamma,
+            length=options.length,
+            pos=options.pos,
+            template=options.template,
+            **sampling_settings(options),
+        )
+        for sample in load(options.model, device=options.device).stream(request):
+            print(json.dumps(asdict(sample), ensure_ascii=False) if options.json else sample.text, flush=True)
+
+
+if __name__ == "__main__":
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
+    tune_cpu_process()
+    main()

@@ -1,0 +1,146 @@
+"""A loaded model: requests in, samples or trajectories out."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from core.blocklist import BLOCKED_WORDS
+from core.checkpoint import Checkpoint
+from core.config import MAX_LENGTH
+from core.constraints import Constraints
+from core.errors import InputError
+from core.hardware import choose_device, fastest_dtype
+from core.network import Conditions
+from core.request import Request
+from core.results import CANDIDATES, Candidates, Sample, Trajectory, top_candidates, write_sample
+from core.sampler import FREE, UNKNOWN, Dynamics, Start, denoise
+from core.schedule import Schedule
+from core.styles import resolve_style
+from core.tags import TAGS
+
+CPU_BATCH_WORDS, ACCELERATOR_BATCH_WORDS = 768, 8192
+SORTING_WINDOW = 256  # samples sorted by length together: more would pad less, but delay the first text
+MAX_TRACED_STEPS = 100_000  # samples times steps
+
+
+@dataclass(frozen=True)
+class _Job:
+    """A request, checked against a model."""
+
+    request: Request
+    constraints: Constraints
+    gamma: Tensor  # (R,)
+    length_odds: NDArray  # (MAX_LENGTH,)
+    traced: bool
+
+
+class Model:
+    """Holds no state between calls, so threads may share one."""
+
+    def __init__(self, checkpoint: Checkpoint, *, device: str | None = None) -> None:
+        self.device = choose_device(device)
+        self.vocabulary, self.style_counts = checkpoint.vocabulary, checkpoint.styles
+        self.styles = [style.name for style in checkpoint.styles]
+        self.gammas = checkpoint.network.gammas().detach().cpu()  # (K, R)
+        self.network = copy.deepcopy(checkpoint.network).requires_grad_(False).to(self.device)
+        for weight in self.network.parameters():  # not the buffers: the noise spaces need fp32
+            weight.data = weight.data.to(fastest_dtype(self.device))
+        self._allowed = torch.tensor([word not in BLOCKED_WORDS for word in self.vocabulary.words], device=self.device)
+
+    def generate(self, **settings: Any) -> list[Sample]:
+        """`settings` are the fields of `core.Request`."""
+        return list(self.stream(Request(**settings)))
+
+    def stream(self, request: Request) -> Iterator[Sample]:
+        """The same samples as `generate`, handed over as they are ready."""
+        return (trajectory.sample for trajectory in self._run(self._job(request, traced=False)))
+
+    def trace(self, request: Request) -> list[Trajectory]:
+        """The same samples as `generate`, each with the likeliest tags and words at every step."""
+        if request.n * request.steps > MAX_TRACED_STEPS:
+            raise InputError(f"A trace holds at most {MAX_TRACED_STEPS:,} steps over all samples. Lower n or steps.")
+        return list(self._run(self._job(request, traced=True)))
+
+    def gamma(self, request: Request) -> list[float]:
+        """The personality weights that a request comes to."""
+        return resolve_style(request, self.styles, self.gammas)[0].tolist()
+
+    def _job(self, request: Request, *, traced: bool) -> _Job:
+        constraints = Constraints.of(request)
+        gamma, shares = resolve_style(request, self.styles, self.gammas)
+        counts = np.array([style.length_counts for style in self.style_counts])
+        odds = shares.numpy() @ (counts / counts.sum(1, keepdims=True))
+        if constraints.lengths:
+            lengths = np.arange(1, MAX_LENGTH + 1)
+            # The floor gives a chance to lengths that the corpus never had.
+            odds = (odds + 1e-4) * (constraints.lengths[0] <= lengths) * (lengths <= constraints.lengths[1])
+        return _Job(request, constraints, gamma, odds / odds.sum(), traced)
+
+    def _run(self, job: _Job) -> Iterator[Trajectory]:
+        batch_words = CPU_BATCH_WORDS if self.device.type == "cpu" else ACCELERATOR_BATCH_WORDS
+        for first in range(0, job.request.n, SORTING_WINDOW):
+            # Each sample has its own random stream, so its length and noise do not depend on its neighbours.
+            numbers = range(first, min(first + SORTING_WINDOW, job.request.n))
+            rngs = [np.random.default_rng([job.request.seed, number]) for number in numbers]
+            lengths = [1 + int(rng.choice(MAX_LENGTH, p=job.length_odds)) for rng in rngs]
+            waiting = sorted(range(len(rngs)), key=lengths.__getitem__, reverse=True)
+            done: dict[int, Trajectory] = {}
+            while waiting:
+                size = batch_words // lengths[waiting[0]]
+                rows, waiting = waiting[:size], waiting[size:]
+                batch = self._run_batch(job, [lengths[row] for row in rows], [rngs[row] for row in rows])
+                done.update(zip(rows, batch, strict=True))
+            yield from (done[row] for row in range(len(rngs)))
+
+    def _run_batch(self, job: _Job, lengths: list[int], rngs: Sequence[np.random.Generator]) -> Iterator[Trajectory]:
+        request, constraints = job.request, job.constraints
+        rows, width = len(lengths), max(lengths)
+        present = torch.arange(width) < torch.tensor(lengths)[:, None]
+        whole_document = torch.ones(rows, 2)
+        inputs = (present, job.gamma.expand(rows, -1), torch.full((rows,), float(request.easy_first)), whole_document)
+        conditions = Conditions(*(tensor.to(self.device) for tensor in inputs))
+
+        held_tags = [FREE if tag is None else tag for tag in constraints.tags] or [FREE] * width
+        held_words = [self._held_id(pin.word) if pin else FREE for pin in constraints.pins] or [FREE] * width
+        noise = np.zeros((rows, width, request.steps, len(TAGS) + self.network.config.noise_width), np.float32)
+        for row, (rng, length) in enumerate(zip(rngs, lengths, strict=True)):
+            rng.standard_normal(dtype=np.float32, out=noise[row, :length])
+        noises = torch.from_numpy(noise).to(self.device).permute(2, 0, 1, 3).tensor_split([len(TAGS)], -1)
+        tag_start, word_start = (
+            Start(torch.tensor(held, device=self.device).expand(rows, -1), stream_noise)
+            for held, stream_noise in zip((held_tags, held_words), noises, strict=True)
+        )
+
+        schedule = Schedule.of(request.steps, request.t1, request.t2)
+        steps = denoise(self.network, conditions, (tag_start, word_start), schedule, _dynamics(request), self._allowed)
+        kept = [
+            [*top_candidates(step.tags, CANDIDATES), *top_candidates(step.words, CANDIDATES)]
+            for number, step in enumerate(steps, 1)
+            if job.traced or number == request.steps
+        ]
+        stacked = [torch.stack(part).cpu() for part in zip(*kept, strict=True)]  # (steps, B, L, CANDIDATES) each
+        tag_odds, tag_ids, word_odds, word_ids = stacked
+        for row, length in enumerate(lengths):
+            tags, words = (
+                Candidates(ids[:, row, :length].numpy(), odds[:, row, :length].float().numpy())
+                for ids, odds in ((tag_ids, tag_odds), (word_ids, word_odds))
+            )
+            final_words, final_tags = words.ids[-1, :, 0].tolist(), tags.ids[-1, :, 0].tolist()
+            sample = write_sample(self.vocabulary, final_words, final_tags, constraints.pins)
+            held = ([value != FREE for value in stream[:length]] for stream in (held_tags, held_words))
+            yield Trajectory(sample, schedule, tags, words, *held)
+
+    def _held_id(self, word: str) -> int:
+        return UNKNOWN if word in BLOCKED_WORDS else self.vocabulary.ids.get(word, UNKNOWN)
+
+
+def _dynamics(request: Request) -> Dynamics:
+    """Variety moves along the line on which temperature and churn best trade perplexity against repetition."""
+    temperature, churn = 0.8 + 0.2 * request.variety, 1 - request.variety
+    return Dynamics(request.easy_first, request.guidance, temperature, churn)

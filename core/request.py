@@ -1,0 +1,82 @@
+"""What to generate. Python, the command line and the app all build one of these, so they share defaults and checks."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import NamedTuple
+
+from core.config import MAX_LENGTH
+from core.errors import InputError, shown
+
+
+class Bounds(NamedTuple):
+    low: float
+    high: float
+    whole: bool = False
+
+    def check(self, name: str, value: object) -> None:
+        is_number = isinstance(value, Integral if self.whole else Real) and not isinstance(value, bool)
+        if not (is_number and self.low <= value <= self.high):  # type: ignore[operator]  # NaN fails here too
+            kind = "a whole number" if self.whole else "a number"
+            raise InputError(f"{name} must be {kind} from {self.low:,} to {self.high:,}, not {shown(value)}.")
+
+
+BOUNDS = {
+    "n": Bounds(1, 20_000, whole=True),
+    "seed": Bounds(0, 2**32 - 1, whole=True),
+    "steps": Bounds(2, 500, whole=True),
+    "t1": Bounds(0, 1),
+    "t2": Bounds(0, 1),
+    "easy_first": Bounds(0, 1),
+    "guidance": Bounds(0, 10),
+    "variety": Bounds(0, 1),
+}
+WEIGHT_BOUNDS = Bounds(-10, 10)
+LENGTH_BOUNDS = Bounds(1, MAX_LENGTH, whole=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    style: str | Mapping[str, float] | None = None  # a name, or a weight per name; the model's first if left out
+    gamma: Sequence[float] | None = None  # raw personality weights, in place of `style`
+    n: int = 4
+    seed: int = 0
+    length: int | tuple[int, int] | str | None = None  # 24, (10, 20) or "10-20"
+    pos: str | Sequence[str] | None = None  # "DET NOUN _ ADJ"
+    template: str | None = None  # "the pizza was _ but _ _ _"
+    t1: float = 0.0  # the syntax clock runs from T to t1 * T
+    t2: float = 1.0  # the text clock runs from t2 * T to 0
+    easy_first: float = 0.5
+    steps: int = 32
+    guidance: float = 2.0
+    variety: float = 0.5  # 0 is the most fluent and 1 the most varied
+
+    def __post_init__(self) -> None:
+        for name, bounds in BOUNDS.items():
+            bounds.check(name, getattr(self, name))
+        if self.t1 > self.t2:
+            raise InputError(
+                f"t1 ({self.t1:g}) is greater than t2 ({self.t2:g}), so syntax would finish before a gap with nothing "
+                "to denoise. Lower t1 or raise t2; equal values give the cascade."
+            )
+        if self.style is not None and self.gamma is not None:
+            raise InputError("Give either style or gamma, not both: a style is a way to set gamma.")
+        self.length_range()
+
+    def length_range(self) -> tuple[int, int] | None:
+        """Both ends included."""
+        length = self.length
+        if length is None or (isinstance(length, str) and not length.strip()):
+            return None
+        if isinstance(length, str):
+            match = re.fullmatch(r"(\d{1,9})(?: *(?:-|\u2013|\.\.|to) *(\d{1,9}))?", length.strip().lower())
+            if not match:
+                raise InputError(f"length must be a number such as 24 or a range such as 10-20, not {shown(length)}.")
+            length = int(match[1]), int(match[2] or match[1])
+        low, high = length if isinstance(length, tuple | list) and len(length) == 2 else (length, length)
+        for end in (low, high):
+            LENGTH_BOUNDS.check("length", end)
+        if low > high:
+            raise InputError(f"The length range {low}-{high} runs backwards. Write it as {high}-{low}.")
+        return low, high

@@ -1,0 +1,78 @@
+"""What generation returns: samples, and the trajectories that led to them."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from core import text
+from core.schedule import Schedule
+from core.tags import TAGS
+from core.vocabulary import Vocabulary
+
+CANDIDATES = 4
+_GROUP = 64
+
+
+@dataclass(frozen=True)
+class Sample:
+    text: str
+    words: list[str]  # spaCy tokens, cased as in `text`
+    tags: list[str]
+
+
+class Candidates(NamedTuple):
+    """The likeliest tokens at each step and position, best first. Both arrays are (steps, L, CANDIDATES)."""
+
+    ids: NDArray
+    probabilities: NDArray
+
+    def settling_steps(self) -> NDArray:
+        """(L,) the step, counted from 1, from which the likeliest token no longer changes."""
+        differs = self.ids[:, :, 0] != self.ids[-1, :, 0]
+        return (differs * np.arange(1, len(differs) + 1)[:, None]).max(0) + 1
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    sample: Sample
+    schedule: Schedule
+    tags: Candidates  # ids index core.TAGS
+    words: Candidates  # ids index the model's vocabulary
+    held_tags: list[bool]
+    held_words: list[bool]
+
+
+def top_candidates(posterior: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Probabilities and ids (..., count). Equal to `topk`, but several times faster on a large vocabulary."""
+    size = posterior.shape[-1]
+    if size % _GROUP or size < _GROUP * count:
+        return posterior.topk(count)
+    groups = posterior.unflatten(-1, (-1, _GROUP)).amax(-1).topk(count).indices  # the best tokens lie in these
+    ids = (groups[..., None] * _GROUP + torch.arange(_GROUP, device=groups.device)).flatten(-2)
+    probabilities, chosen = posterior.gather(-1, ids).topk(count)
+    return probabilities, ids.gather(-1, chosen)
+
+
+def write_sample(
+    vocabulary: Vocabulary, word_ids: list[int], tag_ids: list[int], pins: list[text.Piece | None]
+) -> Sample:
+    """A pinned word keeps its spelling, except that a known one typed in lower case may open a sentence."""
+    tags, pins = [TAGS[tag_id] for tag_id in tag_ids], pins or [None] * len(word_ids)
+    spelled = [
+        pin.typed if pin else vocabulary.spell(word_id, tag)
+        for word_id, tag, pin in zip(word_ids, tags, pins, strict=True)
+    ]
+    words = [
+        pin.typed if pin and not (pin.typed.islower() and pin.word in vocabulary.ids) else word
+        for word, pin in zip(text.capitalise(spelled), pins, strict=True)
+    ]
+    attached = text.attachments(words)
+    for index, (before, pin) in enumerate(pairwise(pins), 1):
+        if before and pin and pin.attached:
+            attached[index] = True
+    return Sample(text.join(words, attached), words, tags)

@@ -1,0 +1,1 @@
+"""Prepare corpora, fit models and measure them."""

@@ -1,0 +1,103 @@
+"""Tag a corpus once: python -m train.prepare FILE [FILE ...] --out DIR"""
+
+import argparse
+import os
+import zlib
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from core.errors import InputError, exit_on_bad_input
+from core.tags import TAG_IDS
+from core.vocabulary import Entry
+from train.corpus import Corpus
+from train.importance import mean_importance
+from train.reading import Row, read_rows
+from train.tagging import TaggedText, tag_texts
+
+VALIDATION_SHARE = 0.03
+ROWS_PER_PROCESS = 2000  # below this, starting another tagger costs more than it saves
+
+
+def build_corpus(rows: Sequence[Row], tagged: Iterable[TaggedText]) -> Corpus:
+    first_seen: dict[str, int] = {}
+    spellings: Counter[tuple[str, bool]] = Counter()
+    words, tags, groups = array("i"), array("B"), array("B")
+    sentence_bounds, document_bounds = array("q", [0]), array("q", [0])
+    for text in tagged:
+        sentence_bounds.extend(len(words) + end for end in text.sentence_ends)
+        document_bounds.append(len(sentence_bounds) - 1)
+        words.extend(first_seen.setdefault(word.lower(), len(first_seen)) for word in text.words)
+        tags.extend(text.tags)
+        groups.extend(text.keyword_groups)
+        starts = {0, *text.sentence_ends}  # a capital there says nothing about the word
+        spellings.update(
+            (word, tag == TAG_IDS["PROPN"])
+            for position, (word, tag) in enumerate(zip(text.words, text.tags, strict=True))
+            if position not in starts
+        )
+
+    order = np.argsort(-np.bincount(words), kind="stable")
+    word_ids, bounds = np.argsort(order).astype(np.int32)[words], np.array(sentence_bounds)
+    entries = _entries(list(first_seen), spellings)
+    styles = [style for style, _ in Counter(row.style for row in rows).most_common()]
+    group_sizes = Counter(row.group for row in rows)
+    return Corpus(
+        styles=styles,
+        lexicon=[entries[index] for index in order],
+        importance=mean_importance(word_ids, bounds),
+        words=word_ids,
+        tags=np.array(tags),
+        keyword_groups=np.array(groups),
+        sentence_bounds=bounds,
+        document_bounds=np.array(document_bounds),
+        document_styles=np.array([styles.index(row.style) for row in rows], np.int32),
+        document_weights=np.array([1 / group_sizes[row.group] if row.group else 1 for row in rows], np.float32),
+        # By hash, so that a text keeps its side when the corpus grows or is reordered.
+        held_out=np.array([zlib.crc32((row.group or row.text).encode()) < VALIDATION_SHARE * 2**32 for row in rows]),
+    )
+
+
+def _entries(words: list[str], spellings: Counter[tuple[str, bool]]) -> list[Entry]:
+    seen: defaultdict[tuple[str, bool], Counter[str]] = defaultdict(Counter)
+    for (spelling, proper), count in spellings.items():
+        seen[spelling.lower(), proper][spelling] += count
+
+    def usual(word: str, *, proper: bool) -> str:
+        own, other = seen[word, proper], seen[word, not proper]
+        # A handful of uses under the other tag are mostly the tagger's slips: shouting, or a name in lower case.
+        counts = own if own.total() >= 5 + 0.1 * other.total() else own + other
+        return counts.most_common(1)[0][0] if counts else word
+
+    return [Entry(word, usual(word, proper=False), usual(word, proper=True)) for word in words]
+
+
+def prepare(paths: Sequence[Path]) -> Corpus:
+    rows = [row for path in paths for row in read_rows(path)]
+    processes = min(os.cpu_count() or 1, 8, 1 + len(rows) // ROWS_PER_PROCESS)
+    tagged = tag_texts((row.text for row in rows), processes=processes)
+    return build_corpus(rows, tqdm(tagged, "tagging", len(rows), unit="text", disable=None))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m train.prepare", description="Tag a corpus for training.")
+    parser.add_argument("files", nargs="+", type=Path, help="JSON Lines, gzipped or not, with 'text' and 'style'")
+    parser.add_argument("--out", required=True, type=Path, help="folder for the prepared corpus")
+    options = parser.parse_args(arguments)
+    with exit_on_bad_input():
+        if (options.out / "corpus.json").exists():
+            raise InputError(f"{options.out} already holds a corpus. Choose another --out, or delete it first.")
+        options.out.mkdir(parents=True, exist_ok=True)  # fail now rather than after minutes of tagging
+        corpus = prepare(options.files)
+        corpus.save(options.out)
+    for style, count in zip(corpus.styles, np.bincount(corpus.document_styles), strict=True):
+        print(f"{style}: {count:,} texts")
+    print(f"{len(corpus.words):,} words, {len(corpus.lexicon):,} distinct; {corpus.held_out.sum():,} texts held out")
+
+
+if __name__ == "__main__":
+    main()

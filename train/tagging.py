@@ -1,0 +1,79 @@
+"""Turn raw text into spaCy words, with their tags, sentence ends and subject-verb-object triplets."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+from core.errors import InputError
+from core.tags import TAG_IDS
+from core.text import DASH, SENTENCE_ENDS, straighten
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc, Token
+
+TAGGER = "en_core_web_sm"
+_BARE_CLITICS = {"nt": "n't", "m": "'m", "ve": "'ve", "re": "'re", "ll": "'ll", "s": "'s", "d": "'d"}
+_OBJECTS = ("dobj", "attr", "acomp")
+
+
+@dataclass(frozen=True)
+class TaggedText:
+    words: list[str]  # as cased in the text
+    tags: list[int]
+    sentence_ends: list[int]  # one past each sentence's last word
+    keyword_groups: list[int]  # per word: 0, or the number shared by the words of one triplet
+
+
+@cache
+def load_tagger() -> "Language":
+    import spacy  # fitting a prepared corpus must work without it
+
+    try:
+        return spacy.load(TAGGER, exclude=["ner", "lemmatizer"])
+    except OSError:
+        raise InputError(f"The tagger is not installed. Run: python -m spacy download {TAGGER}") from None
+
+
+def tidy(text: str) -> str:
+    """Give each mark one spelling, so that typing habits do not take up vocabulary."""
+    text = " ".join(straighten(unicodedata.normalize("NFKC", html.unescape(text))).split())
+    text = re.sub(r"\.(?: ?\.)+ ?", "... ", text)
+    text = re.sub(r"([!?])[!?]+", r"\1", text)
+    text = re.sub(r" ?(?:--+|[\u2013\u2014]) ?| - ?|- ", f" {DASH} ", text)
+    text = re.sub(r"(?<=[a-z][!?])(?=[A-Za-z])", " ", text)
+    return " ".join(text.split())
+
+
+def tag_texts(texts: Iterable[str], *, processes: int = 1) -> Iterator[TaggedText]:
+    for doc in load_tagger().pipe(map(tidy, texts), batch_size=64, n_process=processes):
+        # The parser also breaks at run-on clauses; a text cut there would end in mid-air.
+        ends = [s.end for s in doc.sents if s.end == len(doc) or any(t.text in SENTENCE_ENDS for t in s[-2:])]
+        yield TaggedText([_spelling(token) for token in doc], tag_ids(doc), ends, _triplets(doc))
+
+
+def tag_ids(doc: "Doc") -> list[int]:
+    return [TAG_IDS.get(token.pos_, TAG_IDS["X"]) for token in doc]
+
+
+def _spelling(token: "Token") -> str:
+    """spaCy splits "dont" into "do" and "nt": give the clitic its apostrophe back."""
+    if token.lower_ in _BARE_CLITICS and token.i and token.nbor(-1).is_alpha and not token.nbor(-1).whitespace_:
+        return _BARE_CLITICS[token.lower_]
+    return token.text
+
+
+def _triplets(doc: "Doc") -> list[int]:
+    groups = [0] * len(doc)
+    found = 0
+    for subject in (token for token in doc if token.dep_ == "nsubj"):
+        verb = subject.head
+        target = next((child for child in verb.rights if child.dep_ in _OBJECTS), None)
+        if target is not None:
+            groups[subject.i] = groups[verb.i] = groups[target.i] = found % 255 + 1  # stored in one byte
+            found += 1
+    return groups

@@ -1,0 +1,117 @@
+"""One optimisation step, validation, and the state that lets a run resume."""
+
+import json
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+
+from core.network import Network
+from core.storage import reading, write_atomically
+from train.loss import Batch, DenoisingLoss
+from train.windows import Windows
+
+WARMUP_STEPS = 100
+DECAY_SHARE = 0.5
+SELF_CONDITIONING_FROM = 0.35  # it costs an extra pass, and teaches little while predictions are poor
+VALIDATION_BATCHES = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    learning_rate: float = 3e-3
+    batch_words: int = 2048
+    batches_per_step: int = 4  # over all processes; each batch has its own length
+    seed: int = 0
+    compiled: bool = False
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    words: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0  # summed over processes
+    self_conditioning: bool = False  # once on, it stays on
+
+
+class Trainer:
+    def __init__(self, network: Network, recipe: Recipe, accelerator: Accelerator) -> None:
+        self.network, self.recipe, self.accelerator = network, recipe, accelerator
+        self.progress = Progress()
+        self.loss = accelerator.prepare(DenoisingLoss(network, compiled=recipe.compiled))
+        matrices = [layer.weight for layer in network.blocks.modules() if isinstance(layer, torch.nn.Linear)]
+        tables = [network.embeddings, network.style_logits]  # of unit scale, so they need larger steps
+        rest = [weight for weight in network.parameters() if not any(weight is other for other in matrices + tables)]
+        groups = [{"params": rest}, {"params": tables, "lr": 3 * recipe.learning_rate}]
+        self.optimisers = [
+            torch.optim.Muon(matrices, recipe.learning_rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(groups, recipe.learning_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
+        ]
+        self.rates = [(group, group["lr"]) for optimiser in self.optimisers for group in optimiser.param_groups]
+
+    def step(self, windows: Windows, spent: float) -> Tensor:
+        """Returns the (tag, word) loss. `spent` is the share of the budget used so far."""
+        recipe, accelerator, progress = self.recipe, self.accelerator, self.progress
+        scale = min((progress.steps + 1) / WARMUP_STEPS, 1, (1 - spent) / DECAY_SHARE)
+        for group, peak in self.rates:
+            group["lr"] = peak * scale
+        # Seeded by the step, so that a resumed run draws what an unbroken one would.
+        rng = np.random.default_rng([recipe.seed, progress.steps, accelerator.process_index])
+        total = torch.zeros(2, device=accelerator.device)
+        progress.self_conditioning |= spent >= SELF_CONDITIONING_FROM
+        batches = max(1, recipe.batches_per_step // accelerator.num_processes)
+        for index in range(batches):
+            with nullcontext() if index == batches - 1 else accelerator.no_sync(self.loss):
+                # In turn rather than at random, so that no process waits for another's extra pass.
+                self_condition = progress.self_conditioning and (progress.steps + index) % 2 == 0
+                loss, words = self._score(windows, rng, self_condition=self_condition)
+                accelerator.backward(loss.sum() / batches)
+            total += loss.detach()
+            progress.words += words * accelerator.num_processes
+        accelerator.clip_grad_norm_(self.network.parameters(), 1.0)
+        for optimiser in self.optimisers:
+            optimiser.step()
+            optimiser.zero_grad()
+        progress.steps += 1
+        return total / batches
+
+    @torch.no_grad()
+    def validate(self, windows: Windows) -> Tensor:
+        """The same texts, clocks and noise every time."""
+        rng, self_condition = np.random.default_rng(0), self.progress.self_conditioning
+        losses = [self._score(windows, rng, self_condition=self_condition)[0] for _ in range(VALIDATION_BATCHES)]
+        return torch.stack(losses).mean(0)
+
+    def _score(self, windows: Windows, rng: np.random.Generator, *, self_condition: bool) -> tuple[Tensor, int]:
+        batch = Batch(*(part.to(self.accelerator.device) for part in windows.draw(self.recipe.batch_words, rng)))
+        generator = torch.Generator().manual_seed(int(rng.integers(2**31)))
+        return self.loss(batch, generator, self_condition=self_condition), batch.words.numel()
+
+    def save(self, path: Path) -> None:
+        """One file, so that weights, optimisers and progress can never be out of step."""
+        tensors = {f"network/{name}": tensor for name, tensor in self.network.state_dict().items()}
+        for number, optimiser in enumerate(self.optimisers):
+            for index, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"{number}/{index}/{name}": tensor for name, tensor in state.items()}
+        write_atomically(path, safetensors.torch.save(tensors, {"progress": json.dumps(asdict(self.progress))}))
+
+    def restore(self, path: Path) -> None:
+        weights: dict[str, Tensor] = {}
+        states: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.optimisers]
+        with reading("training state", path), safetensors.safe_open(path, "pt") as file:
+            for key in file.keys():  # noqa: SIM118 (not a dict)
+                owner, *index, name = key.split("/")
+                target = weights if owner == "network" else states[int(owner)].setdefault(int(index[0]), {})
+                target[name] = file.get_tensor(key)
+            self.network.load_state_dict(weights)
+            self.progress = Progress(**json.loads(file.metadata()["progress"]))
+            for optimiser, state in zip(self.optimisers, states, strict=True):
+                optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+        groups = [group for optimiser in self.optimisers for group in optimiser.param_groups]
+        self.rates = [(group, peak) for group, (_, peak) in zip(groups, self.rates, strict=True)]

@@ -1,0 +1,114 @@
+"""Cut documents into training texts of whole sentences, and draw batches of one length from them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from core.config import MAX_KEYWORDS, MAX_LENGTH
+from core.errors import InputError
+from core.vocabulary import Vocabulary
+from train.corpus import Corpus
+from train.loss import Batch
+
+# A window is a row of these columns: a head, then a tail (often empty) taken from the end of the same document.
+DOCUMENT, START, HEAD, LENGTH = range(4)
+
+WHOLE_DOCUMENT_BOOST = 2.0  # whole short documents are what the model is asked to write
+STYLE_BALANCE = 0.75  # 1 would give all styles equal shares, and repeat a small one's texts too often
+MAX_UNKNOWN_SHARE = 0.1
+KEYWORD_SHARE = 0.2
+UNPUNCTUATED_SHARE = 0.03  # so that patterns and templates need not end in a full stop
+
+
+def _cut(bounds: list[int]) -> Iterator[tuple[int, int, int]]:
+    """(start, head, length) of each run of sentences, and of each abridgement: an opening joined to an ending."""
+    for first, start in enumerate(bounds):
+        for end in bounds[first + 1 : first + 1 + MAX_LENGTH]:
+            if end - start > MAX_LENGTH:
+                break
+            yield start, end - start, end - start
+    if bounds[-1] - bounds[0] > MAX_LENGTH:
+        heads = [end - bounds[0] for end in bounds[1:MAX_LENGTH]]
+        tails = [bounds[-1] - start for start in bounds[-MAX_LENGTH:-1]]
+        yield from ((bounds[0], head, head + tail) for head in heads for tail in tails if head + tail <= MAX_LENGTH)
+
+
+class Windows:
+    """Every usable window of the training documents, or of the held-out ones, with its share of the words drawn."""
+
+    def __init__(self, corpus: Corpus, vocabulary: Vocabulary, *, held_out: bool = False) -> None:
+        self.corpus, self.ids, self.offsets = corpus, corpus.ids_in(vocabulary), corpus.document_offsets
+        self.full_stop = vocabulary.ids.get(".")
+        sentences, documents = corpus.sentence_bounds, corpus.document_bounds
+        cuts = (
+            (document, *cut)
+            for document in np.flatnonzero(corpus.held_out == held_out).tolist()
+            for cut in _cut(sentences[documents[document] : documents[document + 1] + 1].tolist())
+        )
+        table = np.fromiter(cuts, np.dtype((np.int32, 4)))
+        table = table[self._usable(table, vocabulary)]
+        if not len(table):
+            raise InputError(
+                f"The corpus has no {'validation' if held_out else 'training'} text with a sentence of at most "
+                f"{MAX_LENGTH} known words. Give it more texts: a few hundred at least."
+            )
+        self.table = table[np.argsort(table[:, LENGTH], kind="stable")]
+        self.cumulative = np.concatenate([[0], np.cumsum(self._shares())])
+        self.first_of_length = np.searchsorted(self.table[:, LENGTH], np.arange(MAX_LENGTH + 2))
+
+    def _usable(self, table: NDArray, vocabulary: Vocabulary) -> NDArray:
+        document, start, head, length = table.T
+        end = self.offsets[document + 1]
+
+        def count(marked: NDArray) -> NDArray:
+            running = np.concatenate([[0], np.cumsum(marked, dtype=np.int32)])
+            return running[start + head] - running[start] + running[end] - running[end - (length - head)]
+
+        quotes, opened, closed = (count(self.ids == vocabulary.ids.get(mark, -2)) for mark in '"()')
+        return (count(self.ids < 0) <= MAX_UNKNOWN_SHARE * length) & (quotes % 2 == 0) & (opened == closed)
+
+    def _shares(self) -> NDArray:
+        """A document counts by its words, however many windows it has."""
+        document, _, _, length = self.table.T
+        size = np.diff(self.offsets)[document]
+        # A short document is always seen whole: there are plenty of fragments in the long ones.
+        part = np.where(size > MAX_LENGTH, 1 / np.bincount(document)[document], WHOLE_DOCUMENT_BOOST * (length == size))
+        shares = part * size * self.corpus.document_weights[document]
+        style = self.corpus.document_styles[document]
+        return shares / np.bincount(style, shares)[style].clip(1e-9) ** STYLE_BALANCE
+
+    def draw(self, words: int, rng: np.random.Generator) -> Batch:
+        """About `words` words."""
+        length = int(self.table[self._pick(0, len(self.table), 1, rng)[0], LENGTH])
+        picked = self._pick(self.first_of_length[length], self.first_of_length[length + 1], words // length + 1, rng)
+        document, start, head, _ = self.table[picked].T[..., None]  # (B, 1) each
+        position, end = np.arange(length), self.offsets[document + 1]
+        tokens = np.where(position < head, start + position, end - length + position)  # (B, L)
+        edges = np.concatenate([start == self.offsets[document], tokens[:, -1:] == end - 1], 1)
+        stopped = self.ids[tokens[:, -1]] == self.full_stop
+        if length > 2 and stopped.sum() > 1 and rng.random() < UNPUNCTUATED_SHARE:
+            tokens, edges, document = tokens[stopped, :-1], edges[stopped], document[stopped]
+        arrays = self.ids[tokens], self.corpus.tags[tokens], self.corpus.document_styles[document[:, 0]], edges
+        return Batch(*(torch.from_numpy(array).long() for array in (*arrays, self._keywords(tokens, rng))))
+
+    def _pick(self, first: int, end: int, count: int, rng: np.random.Generator) -> NDArray:
+        points = rng.uniform(self.cumulative[first], self.cumulative[end], count)
+        return np.searchsorted(self.cumulative, points, side="right") - 1
+
+    def _keywords(self, tokens: NDArray, rng: np.random.Generator) -> NDArray:
+        """For some rows, the words of one of the text's keyword groups or of all of them, in order."""
+        chosen: dict[int, NDArray] = {}
+        for row in np.flatnonzero(rng.random(len(tokens)) < KEYWORD_SHARE):
+            ids = self.ids[tokens[row]]
+            groups = self.corpus.keyword_groups[tokens[row]] * (ids >= 0)
+            if groups.any():
+                wanted = groups == rng.choice(groups[groups > 0]) if rng.random() < 0.5 else groups > 0
+                chosen[row] = ids[wanted][:MAX_KEYWORDS]
+        # Two widths only, since the CPU's matrix kernels are generated once for each shape.
+        narrow = all(len(ids) <= MAX_KEYWORDS // 2 for ids in chosen.values())
+        keywords = np.full((len(tokens), MAX_KEYWORDS // 2 if narrow else MAX_KEYWORDS), -1)
+        for row, ids in chosen.items():
+            keywords[row, : len(ids)] = ids
+        return keywords
