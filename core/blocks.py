@@ -25,7 +25,7 @@ def norm(x: Tensor) -> Tensor:
 
 
 def attend(q: Tensor, k: Tensor, v: Tensor, key_bias: Tensor) -> Tensor:
-    if q.is_cpu and q.requires_grad:  # at these lengths the fused CPU kernel's backward pass is six times slower
+    if q.is_cpu:  # at these lengths the fused CPU kernel is no faster forwards, and six times slower backwards
         return (q @ k.mT * q.shape[-1] ** -0.5 + key_bias).softmax(-1) @ v
     return F.scaled_dot_product_attention(q, k, v, key_bias)
 

@@ -1,9 +1,10 @@
 """A loaded model: requests in, samples or trajectories out."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -23,8 +24,9 @@ from core.sampler import FREE, UNKNOWN, Dynamics, Start, denoise
 from core.schedule import Schedule
 from core.styles import resolve_style
 from core.tags import TAGS
+from core.workers import cpu_workers
 
-CPU_BATCH_WORDS, ACCELERATOR_BATCH_WORDS = 768, 8192
+CPU_BATCH_WORDS, ACCELERATOR_BATCH_WORDS = 384, 8192
 SORTING_WINDOW = 256  # samples sorted by length together: more would pad less, but delay the first text
 MAX_TRACED_STEPS = 100_000  # samples times steps
 
@@ -38,6 +40,28 @@ class _Job:
     gamma: Tensor  # (R,)
     length_odds: NDArray  # (MAX_LENGTH,)
     traced: bool
+
+
+class _Slot(NamedTuple):
+    """A sample to be. It has its own random stream, so its length and noise do not depend on the others'."""
+
+    number: int
+    length: int
+    rng: np.random.Generator
+
+    @classmethod
+    def draw(cls, job: _Job, number: int) -> "_Slot":
+        rng = np.random.default_rng([job.request.seed, number])
+        return cls(number, 1 + int(rng.choice(MAX_LENGTH, p=job.length_odds)), rng)
+
+
+def _pack(slots: list[_Slot], most_words: int, workers: int) -> list[list[_Slot]]:
+    """Batches of similar lengths and about equal work, as many for each worker."""
+    slots = sorted(slots, key=lambda slot: -slot.length)
+    lengths = np.array([slot.length for slot in slots])
+    count = workers * -(-lengths.sum() // (most_words * workers))
+    batch_of = (lengths.cumsum() - lengths / 2) * count // lengths.sum()
+    return [[slots[index] for index in np.flatnonzero(batch_of == batch)] for batch in np.unique(batch_of)]
 
 
 class Model:
@@ -83,23 +107,21 @@ class Model:
         return _Job(request, constraints, gamma, odds / odds.sum(), traced)
 
     def _run(self, job: _Job) -> Iterator[Trajectory]:
-        batch_words = CPU_BATCH_WORDS if self.device.type == "cpu" else ACCELERATOR_BATCH_WORDS
         for first in range(0, job.request.n, SORTING_WINDOW):
-            # Each sample has its own random stream, so its length and noise do not depend on its neighbours.
             numbers = range(first, min(first + SORTING_WINDOW, job.request.n))
-            rngs = [np.random.default_rng([job.request.seed, number]) for number in numbers]
-            lengths = [1 + int(rng.choice(MAX_LENGTH, p=job.length_odds)) for rng in rngs]
-            waiting = sorted(range(len(rngs)), key=lengths.__getitem__, reverse=True)
-            done: dict[int, Trajectory] = {}
-            while waiting:
-                size = batch_words // lengths[waiting[0]]
-                rows, waiting = waiting[:size], waiting[size:]
-                batch = self._run_batch(job, [lengths[row] for row in rows], [rngs[row] for row in rows])
-                done.update(zip(rows, batch, strict=True))
-            yield from (done[row] for row in range(len(rngs)))
+            slots = [_Slot.draw(job, number) for number in numbers]
+            if self.device.type == "cpu":
+                workers = cpu_workers()
+                batches = _pack(slots, CPU_BATCH_WORDS, workers.size)
+                results = workers.pool.map(partial(self._run_batch, job), batches)
+            else:
+                results = map(partial(self._run_batch, job), _pack(slots, ACCELERATOR_BATCH_WORDS, 1))
+            done = {number: trajectory for result in results for number, trajectory in result.items()}
+            yield from (done[number] for number in numbers)
 
-    def _run_batch(self, job: _Job, lengths: list[int], rngs: Sequence[np.random.Generator]) -> Iterator[Trajectory]:
+    def _run_batch(self, job: _Job, slots: list[_Slot]) -> dict[int, Trajectory]:
         request, constraints = job.request, job.constraints
+        lengths = [slot.length for slot in slots]
         rows, width = len(lengths), max(lengths)
         present = torch.arange(width) < torch.tensor(lengths)[:, None]
         whole_document = torch.ones(rows, 2)
@@ -109,8 +131,8 @@ class Model:
         held_tags = [FREE if tag is None else tag for tag in constraints.tags] or [FREE] * width
         held_words = [self._held_id(pin.word) if pin else FREE for pin in constraints.pins] or [FREE] * width
         noise = np.zeros((rows, width, request.steps, len(TAGS) + self.network.config.noise_width), np.float32)
-        for row, (rng, length) in enumerate(zip(rngs, lengths, strict=True)):
-            rng.standard_normal(dtype=np.float32, out=noise[row, :length])
+        for row, slot in enumerate(slots):
+            slot.rng.standard_normal(dtype=np.float32, out=noise[row, : slot.length])
         noises = torch.from_numpy(noise).to(self.device).permute(2, 0, 1, 3).tensor_split([len(TAGS)], -1)
         tag_start, word_start = (
             Start(torch.tensor(held, device=self.device).expand(rows, -1), stream_noise)
@@ -126,15 +148,16 @@ class Model:
         ]
         stacked = [torch.stack(part).cpu() for part in zip(*kept, strict=True)]  # (steps, B, L, CANDIDATES) each
         tag_odds, tag_ids, word_odds, word_ids = stacked
-        for row, length in enumerate(lengths):
+        trajectories = {}
+        for row, (number, length, _) in enumerate(slots):
             tags, words = (
                 Candidates(ids[:, row, :length].numpy(), odds[:, row, :length].float().numpy())
                 for ids, odds in ((tag_ids, tag_odds), (word_ids, word_odds))
             )
-            final_words, final_tags = words.ids[-1, :, 0].tolist(), tags.ids[-1, :, 0].tolist()
-            sample = write_sample(self.vocabulary, final_words, final_tags, constraints.pins)
+            sample = write_sample(self.vocabulary, words, tags.ids[-1, :, 0].tolist(), constraints.pins)
             held = ([value != FREE for value in stream[:length]] for stream in (held_tags, held_words))
-            yield Trajectory(sample, schedule, tags, words, *held)
+            trajectories[number] = Trajectory(sample, schedule, tags, words, *held)
+        return trajectories
 
     def _held_id(self, word: str) -> int:
         return UNKNOWN if word in BLOCKED_WORDS else self.vocabulary.ids.get(word, UNKNOWN)

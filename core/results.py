@@ -59,20 +59,26 @@ def top_candidates(posterior: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 
 def write_sample(
-    vocabulary: Vocabulary, word_ids: list[int], tag_ids: list[int], pins: list[text.Piece | None]
+    vocabulary: Vocabulary, words: Candidates, tag_ids: list[int], pins: list[text.Piece | None]
 ) -> Sample:
-    """A pinned word keeps its spelling, except that a known one typed in lower case may open a sentence."""
-    tags, pins = [TAGS[tag_id] for tag_id in tag_ids], pins or [None] * len(word_ids)
-    spelled = [
-        pin.typed if pin else vocabulary.spell(word_id, tag)
-        for word_id, tag, pin in zip(word_ids, tags, pins, strict=True)
-    ]
-    words = [
+    """Each position takes its likeliest word that can follow the one before, which then leads the last step's list.
+
+    A pinned word keeps its spelling, except that a known one typed in lower case may open a sentence.
+    """
+    tags, pins = [TAGS[tag_id] for tag_id in tag_ids], pins or [None] * len(tag_ids)
+    spelled: list[str] = []
+    for ids, odds, tag, pin in zip(words.ids[-1], words.probabilities[-1], tags, pins, strict=True):
+        options = [pin.typed] if pin else [vocabulary.spell(word_id, tag) for word_id in ids]
+        rank = next((rank for rank, word in enumerate(options) if text.may_follow("".join(spelled[-1:]), word)), 0)
+        if rank:
+            ids[[0, rank]], odds[[0, rank]] = ids[[rank, 0]], odds[[rank, 0]]
+        spelled.append(options[rank])
+    cased = [
         pin.typed if pin and not (pin.typed.islower() and pin.word in vocabulary.ids) else word
         for word, pin in zip(text.capitalise(spelled), pins, strict=True)
     ]
-    attached = text.attachments(words)
+    attached = text.attachments(cased)
     for index, (before, pin) in enumerate(pairwise(pins), 1):
         if before and pin and pin.attached:
             attached[index] = True
-    return Sample(text.join(words, attached), words, tags)
+    return Sample(text.join(cased, attached), cased, tags)

@@ -81,9 +81,21 @@ def split(text: str) -> list[Piece]:
 def capitalise(words: Sequence[str]) -> list[str]:
     cased, opening = [], True
     for word in words:
-        cased.append(word[0].upper() + word[1:] if (opening and word not in _CLITICS) or word == "i" else word)
+        takes_capital = word == "i" or (opening and "." not in word)  # spaCy would split "P.m."
+        cased.append(word[0].upper() + word[1:] if takes_capital else word)
         opening = word in (".", "!", "?") or (opening and not any(map(str.isalnum, word)))
     return cased
+
+
+def _hosts(before: str, word: str) -> bool:
+    if word == "'s":
+        return before.isalpha()
+    return before[:1].lower() + before[1:] in _HOSTS.get(word, ())
+
+
+def may_follow(before: str, word: str) -> bool:
+    """False for a clitic after a word that cannot carry it: "will n't"."""
+    return word not in _CLITICS or _hosts(before, word)
 
 
 def attachments(words: Sequence[str]) -> list[bool]:
@@ -102,13 +114,16 @@ def attachments(words: Sequence[str]) -> list[bool]:
                 attached[index + 1] = True
         elif word in ("-", "/"):
             numeric = word == "-" and before.isdigit() and after.isdigit()
-            if numeric or (before.isalnum() and after.isalpha() and len(before + after) > 2):
+            # spaCy does not look for contractions inside a compound.
+            contracted = (leaning and _hosts(words[index - 2], before)) or _hosts(
+                after, "".join(words[index + 2 :][:1])
+            )
+            if numeric or (before.isalnum() and after.isalpha() and len(before + after) > 2 and not contracted):
                 attached[index] = attached[index + 1] = True
         elif word in _CLOSERS or word == '"':
             attached[index] = _takes_mark(before, word, leaning=leaning, closed_quote=not quoting)
-        elif before.isalpha() and (word == "'s" or before.lower() in _HOSTS.get(word, ())):
-            in_compound = leaning and words[index - 2] not in ("(", '"')
-            attached[index] = word == "'s" or (not in_compound and before[1:] == before[1:].lower())
+        elif _hosts(before, word):
+            attached[index] = True
     return attached
 
 

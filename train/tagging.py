@@ -45,7 +45,7 @@ def tidy(text: str) -> str:
     text = re.sub(r"\.(?: ?\.)+ ?", "... ", text)
     text = re.sub(r"([!?])[!?]+", r"\1", text)
     text = re.sub(r" ?(?:--+|[\u2013\u2014]) ?| - ?|- ", f" {DASH} ", text)
-    text = re.sub(r"(?<=[a-z][!?])(?=[A-Za-z])", " ", text)
+    text = re.sub(r"(?<=[!?])(?=[A-Za-z])", " ", text)
     return " ".join(text.split())
 
 

@@ -1,0 +1,69 @@
+"""Time the app from a cold start, in a real browser: python -m demo.bench"""
+
+import os
+import socket
+import statistics
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import suppress
+
+from playwright.sync_api import Page
+
+from demo.browser import chromium
+
+CLICKS, SAMPLES, LENGTH = 7, 8, 24
+START_TIMEOUT_SECONDS = 120
+# Resolves once the first text has changed and the browser has drawn a frame.
+_TIME_A_CLICK = """async (button) => {
+    const first = () => document.querySelector(".sample")?.textContent;
+    const before = first(), started = performance.now();
+    button.click();
+    do await new Promise(requestAnimationFrame); while (first() === before && performance.now() - started < 60000);
+    return (performance.now() - started) / 1000;
+}"""
+
+
+def seconds_to_serve(address: str) -> float:
+    started = time.perf_counter()
+    while (elapsed := time.perf_counter() - started) < START_TIMEOUT_SECONDS:
+        with suppress(OSError), urllib.request.urlopen(address):
+            return elapsed
+        time.sleep(0.05)
+    raise SystemExit("error: the app did not start.")
+
+
+def click_seconds(page: Page) -> list[float]:
+    """The first clicks compete with the sentence encoder's start, as a user's would."""
+    for section in ("Length, parts of speech", "Sampling"):
+        page.get_by_role("button", name=section).click()
+    page.get_by_label("range slider for Samples").fill(str(SAMPLES))
+    page.get_by_role("textbox", name="Length").fill(str(LENGTH))
+    times = []
+    for _ in range(CLICKS):
+        times.append(page.get_by_role("button", name="New seed").evaluate(_TIME_A_CLICK))
+        page.wait_for_timeout(2000)
+    return times
+
+
+def main() -> None:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    environment = os.environ | {"GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
+    with subprocess.Popen([sys.executable, "app.py", *sys.argv[1:]], env=environment, stdout=subprocess.DEVNULL) as app:
+        try:
+            print(f"page served after {seconds_to_serve(address):.1f} s")
+            with chromium() as browser:
+                page = browser.new_page(viewport={"width": 1366, "height": 768})
+                page.goto(address)
+                times = click_seconds(page)
+        finally:
+            app.terminate()
+    each = ", ".join(f"{seconds:.2f}" for seconds in times)
+    print(f"click to {SAMPLES} texts of {LENGTH} words with playback: median {statistics.median(times):.2f} s ({each})")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""The row of plots, redrawn after each generation and on queues of their own."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import gradio as gr
+from plotly.graph_objects import Figure
+
+from core import Model
+from core.atlas import Atlas
+from demo import plots
+from demo.embedder import Embedder
+
+
+class Generation(NamedTuple):
+    texts: list[str]
+    tags: list[str]  # of all the texts together
+    gamma: list[float]
+
+
+class Charts:
+    def __init__(self, model: Model, atlas: Atlas | None) -> None:
+        self.model, self.atlas, self.embed = model, atlas, Embedder()
+
+    def follow(self, latest: gr.State, page: gr.Blocks) -> None:
+        with gr.Row(elem_id="charts"):
+            pos, style_map, personalities = (
+                gr.Plot(show_label=False, min_width=340, elem_id=f"{name}-plot") for name in ("pos", "map", "gamma")
+            )
+        for draw, outputs in ((self.draw_bars, [pos, personalities]), (self.draw_map, [style_map])):
+            triggers = [page.load, latest.change]
+            gr.on(
+                triggers,
+                draw,
+                latest,
+                outputs,
+                trigger_mode="always_last",
+                show_progress="hidden",
+                api_visibility="private",
+            )
+
+    def draw_bars(self, latest: Generation) -> tuple[Figure, Figure]:
+        return (
+            plots.pos_figure(self.model.style_counts, latest.tags),
+            plots.personality_figure(self.model.styles, self.model.gammas.numpy(), latest.gamma),
+        )
+
+    def draw_map(self, latest: Generation) -> Iterator[Figure]:
+        if self.atlas is None:
+            yield plots.map_figure(None, note="This model has no map. Add one with python -m train.atlas.")
+            return
+        if not self.embed.warm:
+            yield plots.map_figure(self.atlas, note="Loading the sentence encoder to place the new texts…")
+        try:
+            yield plots.map_figure(self.atlas, latest.texts, self.atlas.place(self.embed(latest.texts)))
+        except OSError:
+            yield plots.map_figure(
+                self.atlas, note="Placing new texts needs one 90 MB download. Go online and generate again."
+            )

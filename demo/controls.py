@@ -1,0 +1,156 @@
+"""The form: its fields, its presets and examples, and the request that it comes to."""
+
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import gradio as gr
+
+from core import TAGS, Model, Request
+from core.options import HELP
+from core.request import BOUNDS
+from demo.api import MAX_STEPS
+from demo.player import ASSETS
+
+MAX_PLAYED_SAMPLES = 16
+SCHEDULES = {"Complete overlap": (0, 1), "Partial overlap": (0.25, 0.75), "Cascade": (0.5, 0.5)}
+# Each sets (length, POS pattern, template), so that no example is left at odds with an earlier one.
+EXAMPLES = {
+    "12 words": ("12", "", ""),
+    "20 to 30 words": ("20-30", "", ""),
+    "DET NOUN AUX _ ADJ PUNCT": ("", "DET NOUN AUX _ ADJ PUNCT", ""),
+    "PRON VERB DET NOUN CCONJ …": ("", "PRON VERB DET NOUN CCONJ PRON AUX ADV ADJ PUNCT", ""),
+    "the pizza was _ but …": ("", "", "the pizza was _ but _ _ _ _ _"),
+    "… and I will _ _ _ _": ("", "", "_ _ _ _ _ _ _ and I will _ _ _ _"),
+    "No constraint": ("", "", ""),
+}
+
+
+def style_presets(styles: list[str]) -> dict[str, list[float]]:
+    """Figure 12's rows, for any styles: each alone, the first two doubled, and a faint blend of those two."""
+
+    def weights(weight: float, *chosen: str) -> list[float]:
+        return [weight * (style in chosen) for style in styles]
+
+    presets = {style: weights(1, style) for style in styles} | {
+        f"{style} ×2": weights(2, style) for style in styles[:2]
+    }
+    if len(styles) > 1:
+        presets[f"0.3 {styles[0]} + 0.3 {styles[1]}"] = weights(0.3, *styles[:2])
+    return presets
+
+
+def _slider(low: float, high: float, value: float, step: float, label: str, info: str | None = None) -> gr.Slider:
+    return gr.Slider(low, high, value, step=step, label=label, info=info, buttons=[], min_width=150)
+
+
+def _setting(name: str, label: str, step: float = 0.05, high: float | None = None) -> gr.Slider:
+    return _slider(BOUNDS[name].low, high or BOUNDS[name].high, getattr(Request, name), step, label, HELP[name])
+
+
+def _chips(values: Mapping[str, Any]) -> list[tuple[gr.Button, Any]]:
+    with gr.Row(elem_classes="chips"):
+        return [(gr.Button(label, size="sm", scale=0, min_width=0), value) for label, value in values.items()]
+
+
+class Controls:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.fields: dict[str, Any] = {}  # by their names in a Request
+        with gr.Row():
+            self.generate = gr.Button("Generate", variant="primary", min_width=100)
+            self.reseed = gr.Button("New seed", min_width=100)
+        self._lay_out_styles()
+        self._lay_out_schedule()
+        self._lay_out_constraints()
+        self._lay_out_sampling()
+        self._lay_out_personalities()
+        self.inputs = {*self.styles, *self.gamma, self.use_gamma, *self.fields.values()}
+
+    def _lay_out_styles(self) -> None:
+        names = self.model.styles
+        with gr.Group(elem_id="styles"):
+            self.styles = [_slider(-1, 2, float(name == names[0]), 0.05, name) for name in names]
+            self.presets = _chips(style_presets(names))
+
+    def _lay_out_schedule(self) -> None:
+        with gr.Group(elem_id="schedule"):
+            with gr.Row():
+                self.fields |= {
+                    "t1": _slider(0, 1, Request.t1, 0.05, "t1: syntax ends"),
+                    "t2": _slider(0, 1, Request.t2, 0.05, "t2: text starts"),
+                }
+            template = (ASSETS / "phases.html").read_text(encoding="utf-8")
+            self.phases = gr.HTML([Request.t1, Request.t2], html_template=template, js_on_load=None, elem_id="phases")
+            self.schedules = _chips(SCHEDULES)
+
+    def _lay_out_constraints(self) -> None:
+        field = partial(gr.Textbox, max_lines=1)
+        with gr.Accordion("Length, parts of speech, pinned words", open=False):
+            self.fields |= {
+                "length": field(label="Length", info="24, or 10-20. Punctuation counts. Empty: as in real texts."),
+                "pos": field(label="POS pattern", info=f"A tag per word, or _ for any: {' '.join(TAGS)}"),
+                "template": field(label="Template", info="Words to keep, and _ for each word to fill in."),
+            }
+            self.examples = _chips(EXAMPLES)
+
+    def _lay_out_sampling(self) -> None:
+        with gr.Accordion("Sampling", open=False):
+            self.fields |= {
+                "variety": _setting("variety", "Fluency to variety"),
+                "easy_first": _setting("easy_first", "Easy-first strength"),
+                "guidance": _setting("guidance", "Guidance", 0.1),
+                "steps": _setting("steps", "Steps", 1, MAX_STEPS),
+                "n": _setting("n", "Samples", 1, MAX_PLAYED_SAMPLES),
+                "seed": gr.Number(Request.seed, label="Seed", info=HELP["seed"]),
+            }
+
+    def _lay_out_personalities(self) -> None:
+        with gr.Accordion("Raw personality weights (γ)", open=False):
+            about = "Every style is a weighting of the same personalities. Moving one switches this on."
+            self.use_gamma = gr.Checkbox(label="Use these in place of the style sliders", info=about)
+            reach = 2 * max(1.0, self.model.gammas.sum(0).max().ceil().item())  # any mix of the style sliders fits
+            with gr.Row():
+                self.gamma = [
+                    _slider(-reach / 2, reach, round(value, 2), 0.01, f"γ{number}")
+                    for number, value in enumerate(self.model.gamma(Request()), 1)
+                ]
+
+    def request(self, values: Mapping[Any, Any]) -> Request:
+        settings = {name: values[field] for name, field in self.fields.items()}
+        if values[self.use_gamma]:
+            return Request(gamma=[values[slider] for slider in self.gamma], **settings)
+        weights = {name: values[slider] for name, slider in zip(self.model.styles, self.styles, strict=True)}
+        return Request(style=weights, **settings)
+
+    def connect(self, generate_on: Callable[[Callable[..., Any]], None]) -> None:
+        """Controls move one another in the browser; only generating goes to the server."""
+
+        def in_browser(triggers: list[Any], script: str, outputs: Any, inputs: Any = None) -> Any:
+            return gr.on(triggers, None, inputs, outputs, js=script, api_visibility="private")
+
+        clocks = [self.fields["t1"], self.fields["t2"]]
+        constraints = [self.fields[name] for name in ("length", "pos", "template")]
+        mix = f"""(...weights) => {{
+            const gammas = {json.dumps(self.model.gammas.T.tolist())};
+            return gammas.map((row) => +row.reduce((sum, value, k) => sum + value * weights[k], 0).toFixed(2));
+        }}"""
+        in_browser([slider.change for slider in self.styles], mix, self.gamma, self.styles)
+        in_browser([slider.input for slider in self.styles], "() => false", self.use_gamma)
+        in_browser([slider.input for slider in self.gamma], "() => true", self.use_gamma)
+        in_browser([slider.change for slider in clocks], "(t1, t2) => [[t1, t2]]", self.phases, clocks)
+
+        presets = [(chip, [*weights, False]) for chip, weights in self.presets]
+        for chips, fields in [
+            (presets, [*self.styles, self.use_gamma]),
+            (self.schedules, clocks),
+            (self.examples, constraints),
+        ]:
+            for chip, values in chips:
+                generate_on(in_browser([chip.click], f"() => {json.dumps(values)}", fields).then)
+        generate_on(in_browser([self.reseed.click], "() => Math.floor(Math.random() * 1e6)", self.fields["seed"]).then)
+
+        releases = [field.release for field in self.inputs if isinstance(field, gr.Slider)]
+        submits = [field.submit for field in (*constraints, self.fields["seed"])]
+        generate_on(partial(gr.on, [self.generate.click, *releases, *submits]))

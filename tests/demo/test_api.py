@@ -1,0 +1,36 @@
+from dataclasses import asdict
+
+import pytest
+from gradio_client import Client
+from gradio_client.exceptions import AppError
+
+
+@pytest.fixture(scope="module")
+def client(address):
+    return Client(address, verbose=False, analytics_enabled=False)
+
+
+def test_the_app_is_local_and_has_one_public_endpoint(address, client):
+    assert address.startswith("http://127.0.0.1:")
+    assert list(client.view_api(return_format="dict")["named_endpoints"]) == ["/generate"]
+    assert client.config["analytics_enabled"] is False
+
+
+def test_defaults_are_pythons(client, reviews):
+    assert client.predict(api_name="/generate") == [asdict(sample) for sample in reviews.generate()]
+
+
+def test_concurrent_calls_get_what_their_seeds_give_alone(client, reviews):
+    settings = {"style": {"negative": 1, "neutral": 0.5}, "n": 2, "length": "6-9", "steps": 8}
+    jobs = [client.submit(**settings, seed=seed, api_name="/generate") for seed in range(4)]
+    for seed, job in enumerate(jobs):
+        assert job.result() == [asdict(sample) for sample in reviews.generate(**settings, seed=seed)]
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [({"n": 10**6}, "from 1 to 64"), ({"steps": 129}, "from 2 to 128"), ({"pos": "NUON"}, "Did you mean NOUN")],
+)
+def test_bad_input_names_the_cause(client, bad, message):
+    with pytest.raises(AppError, match=message):
+        client.predict(**bad, api_name="/generate")

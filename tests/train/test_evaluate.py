@@ -1,0 +1,54 @@
+import math
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
+
+from core import TAGS
+from train.judges import LANGUAGE_MODEL, LanguageJudge
+from train.metrics import CopyFinder, repetition, syntactic_overlap
+from train.report import table
+
+tag_lists = st.lists(st.lists(st.sampled_from(TAGS[:3]), min_size=4, max_size=9), min_size=1, max_size=5)
+
+
+def test_repetition_pools_over_texts_but_no_ngram_spans_two():
+    assert repetition([list("abcd"), list("abce")], 3) == 1 - 3 / 4
+    assert repetition([list("ab"), list("ab")], 3) == 0
+
+
+def test_overlap_counts_tag_ngrams_against_the_reference():
+    assert syntactic_overlap([list("abcde")], [list("abcdx")]) == pytest.approx((3 / 4 * 2 / 3 * 1 / 2) ** (1 / 3))
+
+
+@given(tag_lists, tag_lists)
+def test_overlap_is_highest_with_itself(generated, reference):
+    assert 0 < syntactic_overlap(generated, reference) <= syntactic_overlap(reference, reference) == pytest.approx(1)
+
+
+def test_a_copy_is_made_of_one_documents_sentences():
+    finder = CopyFinder(["Nice place! We had soup. It's good.", "Never again."])
+    assert finder.is_copy("nice place . Its good")
+    assert not finder.is_copy("Nice place. Never again.")
+    assert not finder.is_copy("We had")
+
+
+def test_batched_perplexity_and_features_equal_the_models_own(tmp_path):
+    torch.manual_seed(0)
+    model = GPT2LMHeadModel(GPT2Config(n_embd=16, n_layer=1, n_head=2, initializer_range=0.3)).eval()
+    tokenizer = AutoTokenizer.from_pretrained(LANGUAGE_MODEL)
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    texts = ["The soup was cold and so was the waiter.", "Fine."]
+    rows = [torch.tensor([[tokenizer.bos_token_id, *tokenizer.encode(text)]]) for text in texts]
+    nats = sum(model(row, labels=row).loss.item() * (row.numel() - 1) for row in rows)
+    judge = LanguageJudge(str(tmp_path))
+    assert judge.perplexity(texts) == pytest.approx(math.exp(nats / sum(row.numel() - 1 for row in rows)), rel=0.02)
+    last_state = model.transformer(rows[1][:, 1:]).last_hidden_state[0, -1]
+    assert judge.features(texts)[1] == pytest.approx(last_state.tolist(), abs=0.1)
+
+
+def test_a_table_leaves_missing_cells_empty():
+    assert table([{"a": "x|y", "b": 0.5}, {"a": 57.04}]).splitlines()[2:] == ["| x\\|y | 0.500 |", "| 57.0 |  |"]

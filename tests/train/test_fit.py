@@ -1,0 +1,78 @@
+import os
+import re
+import signal
+
+import pytest
+import torch
+
+import core
+from core.checkpoint import Checkpoint
+from core.storage import write_atomically
+from train import fit
+from train.run import Budget, run
+from train.trainer import Recipe, Trainer
+
+RECIPE = Recipe(batch_words=256, batches_per_step=1, learning_rate=0.02)
+
+
+def test_a_short_run_learns_the_toy_grammar_and_its_styles(new_tiny, corpus, tmp_path, capsys):
+    run(new_tiny(), corpus, tmp_path, Budget(steps=250), RECIPE)
+    assert re.search(r"validation loss .*\n  positive: ", capsys.readouterr().out)
+    model = core.load(tmp_path)
+    for style, adjectives in (("positive", "great|lovely|superb|fresh"), ("negative", "awful|cold|rude")):
+        texts = [sample.text for sample in model.generate(style=style, length=5, n=20)]
+        assert sum(bool(re.fullmatch(rf"The \w+ was ({adjectives})\.", text)) for text in texts) >= 17
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(new_tiny, corpus, tmp_path, monkeypatch):
+    unbroken = new_tiny()
+    run(unbroken, corpus, tmp_path / "unbroken", Budget(steps=8), RECIPE)
+    step = Trainer.step
+
+    def interrupt_at_step_four(trainer, *arguments):
+        if trainer.progress.steps == 3:
+            os.kill(os.getpid(), signal.SIGINT)
+        return step(trainer, *arguments)
+
+    monkeypatch.setattr(Trainer, "step", interrupt_at_step_four)
+    assert run(new_tiny(), corpus, tmp_path / "broken", Budget(steps=8), RECIPE).steps == 4
+    resumed = Checkpoint.load(tmp_path / "broken")
+    run(resumed, corpus, tmp_path / "broken", Budget(steps=8), RECIPE)
+    torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict())
+    assert [each.steps for each in resumed.runs] == [8]
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError("No space left on device")
+
+    write_atomically(tmp_path / "weights", b"old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        write_atomically(tmp_path / "weights", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.fixture
+def command(corpus, tmp_path):
+    corpus.with_style_order(["negative", "positive"]).save(tmp_path / "corpus")
+    return lambda *flags: fit.main([str(tmp_path / "corpus"), "--batch-words", "64", "--no-atlas", *map(str, flags)])
+
+
+def test_a_model_is_trained_further_to_a_step_or_time_budget(command, tiny_folder, tmp_path):
+    command("--out", tmp_path / "first", "--start-from", tiny_folder, "--steps", 2)
+    command("--out", tmp_path / "second", "--start-from", tmp_path / "first", "--minutes", 0.01)
+    checkpoint = Checkpoint.load(tmp_path / "second")
+    assert [style.name for style in checkpoint.styles] == ["positive", "negative"]
+    assert len(checkpoint.runs) == 2
+    assert checkpoint.runs[0].steps == 2
+    assert "positive, negative" in (tmp_path / "second" / "README.md").read_text()
+
+
+def test_the_command_refuses_what_would_lose_or_spoil_a_model(command, tiny_folder, tmp_path):
+    with pytest.raises(SystemExit, match="holds a model but no run"):
+        command("--out", tiny_folder)
+    with pytest.raises(SystemExit, match="model's styles are positive, negative, neutral"):
+        command("--out", tmp_path / "out", "--start-from", "reviews")
+    with pytest.raises(SystemExit, match="--minutes must be a number"):
+        command("--out", tmp_path / "out", "--minutes", "nan")

@@ -1,0 +1,97 @@
+import gzip
+from dataclasses import fields
+
+import numpy as np
+import pytest
+
+from core import TAGS, InputError
+from train import prepare
+from train.corpus import Corpus
+from train.importance import mean_importance, text_rank
+from train.reading import Row, read_rows
+from train.tagging import tag_texts, tidy
+
+CLEAN = b'{"text": "Good soup.", "style": "positive"}\n{"text": "Bad soup.", "style": "negative"}\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("marked.jsonl", b"\xef\xbb\xbf" + CLEAN),
+        ("windows.jsonl", CLEAN.replace(b"\n", b"\r\n\r\n")),
+        ("cased.jsonl", CLEAN.replace(b'"text"', b'"Text "').replace(b"positive", b" POSITIVE")),
+        ("blank.jsonl", CLEAN + b'{"text": " ", "style": ""}'),
+        ("packed.jsonl.gz", gzip.compress(CLEAN)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_files_as_people_save_them_read_the_same(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert read_rows(tmp_path / name) == [Row("Good soup.", "positive"), Row("Bad soup.", "negative")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "holds no texts"),
+        (CLEAN + b"text,style", "line 3 is not a JSON object"),
+        (b'{"review": "Fine."}', "line 1 needs a 'text'.*review"),
+        (CLEAN.decode().encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_an_unusable_file_names_the_cause(tmp_path, content, message):
+    (tmp_path / "bad.jsonl").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_rows(tmp_path / "bad.jsonl")
+
+
+def test_tidy_gives_each_mark_one_spelling():
+    assert tidy("So \u201cgood\u201d!!!Really.... yes -- well-done\n&amp; hot") == (
+        'So "good"! Really... yes \u2013 well-done & hot'
+    )
+
+
+def test_tagging_finds_sentences_clitics_and_triplets():
+    (tagged,) = tag_texts(["We visited the restaurant. I dont know."])
+    assert tagged.words == ["We", "visited", "the", "restaurant", ".", "I", "do", "n't", "know", "."]
+    assert [TAGS[tag] for tag in tagged.tags[:5]] == ["PRON", "VERB", "DET", "NOUN", "PUNCT"]
+    assert tagged.sentence_ends == [5, 10]
+    assert tagged.keyword_groups == [1, 1, 0, 1, 0, 0, 0, 0, 0, 0]
+
+
+def test_a_group_shares_a_split_and_one_rows_weight(documents):
+    rows = [Row(row.text, row.style, f"group {number // 4}") for number, (row, _) in enumerate(documents)]
+    corpus = prepare.build_corpus(rows, [tagged for _, tagged in documents])
+    assert set(corpus.held_out.reshape(-1, 4).sum(1)) == {0, 4}
+    assert set(corpus.document_weights) == {0.25}
+
+
+def test_the_command_stores_a_corpus_and_never_overwrites_one(tmp_path, capsys):
+    source, out = tmp_path / "texts.jsonl", tmp_path / "corpus"
+    source.write_text('{"text": "The soup in Paris was good. The tea was not.", "style": "mixed"}')
+    prepare.main([str(source), "--out", str(out)])
+    assert "mixed: 1 texts" in capsys.readouterr().out
+    corpus = Corpus.load(out)
+    assert " ".join(corpus.lexicon[i].common for i in corpus.words) == "the soup in Paris was good . the tea was not ."
+    with pytest.raises(SystemExit, match="already holds a corpus"):
+        prepare.main([str(source), "--out", str(out)])
+
+
+def test_a_corpus_reopens_whole(corpus, tmp_path):
+    corpus.save(tmp_path)
+    loaded = Corpus.load(tmp_path)
+    for field in fields(Corpus):
+        np.testing.assert_array_equal(getattr(loaded, field.name), getattr(corpus, field.name))
+
+
+def test_text_rank_solves_equation_9_within_each_sentence():
+    scores = text_rank(np.array([0, 1, 2, 0]), np.array([0, 0, 0, 1]))
+    middle = (0.15 + 0.85 * 2 * 0.15) / (1 - 0.85**2)
+    end = 0.15 + 0.85 * middle / 2
+    assert scores == pytest.approx([end, middle, end, 0.15], abs=0.03)
+
+
+def test_a_rare_word_is_more_important_than_a_common_one(corpus):
+    importance = mean_importance(corpus.words, corpus.sentence_bounds)
+    by_word = dict(zip((entry.word for entry in corpus.lexicon), importance, strict=True))
+    assert by_word["the"] < by_word["was"] < by_word["pizza"]
