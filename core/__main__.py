@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from core.errors import InputError, exit_on_bad_input, shown
-from core.hardware import tune_cpu_process
+from core.hardware import keep_freed_memory
 from core.loading import load
 from core.options import add_model_options, add_sampling_options, sampling_settings
 from core.request import Request
@@ -55,5 +55,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 if __name__ == "__main__":
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
-    tune_cpu_process()
+    keep_freed_memory()
     main()

@@ -1,7 +1,6 @@
-"""Choose the device and number format, and set the CPU up for many small products."""
+"""Choose the device and number format, and tune the allocator."""
 
 import ctypes
-import os
 import platform
 
 import torch
@@ -32,14 +31,11 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def tune_cpu_process() -> None:
-    """For commands, before their first tensor work; the settings are the whole process's, so a library call must not.
+def keep_freed_memory() -> None:
+    """Stop glibc handing large freed buffers back to the system, which makes every step pay their page faults again.
 
-    Each text length has its own matrix kernels, more in all than oneDNN keeps by default. And glibc hands large
-    freed buffers back to the system, so that every step would pay their page faults again.
+    The setting is the whole process's, so commands call this and library functions do not.
     """
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "8192")
     if platform.libc_ver()[0] == "glibc":
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, 1 << 29)

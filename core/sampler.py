@@ -77,8 +77,8 @@ def denoise(
     words = _Walk(network.word_space, embeddings, starts[1], dynamics.easy_first, allowed_words)
     guided = dynamics.guidance != 1
     if guided:  # the null style rides in the second half of the batch
-        null = conditions._replace(gamma=torch.zeros_like(conditions.gamma))
-        conditions = Conditions(*(a if a is None else torch.cat([a, b]) for a, b in zip(conditions, null, strict=True)))
+        doubled = Conditions._make(part if part is None else torch.cat([part, part]) for part in conditions)
+        conditions = doubled._replace(gamma=torch.cat([conditions.gamma, torch.zeros_like(conditions.gamma)]))
     prepared = network.prepare(conditions)
 
     for step in range(schedule.steps):

@@ -26,13 +26,12 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, version: int, content: Mapping[str, Any]) -> None:
-    text = json.dumps({"format_version": version, **content}, ensure_ascii=False)
-    write_atomically(path, text.encode() + b"\n")
+def versioned_json(version: int, content: Mapping[str, Any]) -> str:
+    return json.dumps({"format_version": version, **content}, ensure_ascii=False)
 
 
-def read_json(path: Path, version: int) -> dict[str, Any]:
-    content: dict[str, Any] = json.loads(path.read_bytes())
+def parse_versioned(text: str | bytes, version: int, path: Path) -> dict[str, Any]:
+    content: dict[str, Any] = json.loads(text)
     found = content.pop("format_version")
     if found > version:
         raise InputError(
@@ -40,6 +39,14 @@ def read_json(path: Path, version: int) -> dict[str, Any]:
             "Upgrade Syntax Diffusion Lab to open it."
         )
     return content
+
+
+def write_json(path: Path, version: int, content: Mapping[str, Any]) -> None:
+    write_atomically(path, versioned_json(version, content).encode() + b"\n")
+
+
+def read_json(path: Path, version: int) -> dict[str, Any]:
+    return parse_versioned(path.read_bytes(), version, path)
 
 
 @contextmanager

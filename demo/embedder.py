@@ -15,7 +15,7 @@ from core.atlas import embed
 
 def _start_worker() -> None:
     if hasattr(os, "nice"):
-        os.nice(5)
+        os.nice(10)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group; the app ends this one
     torch.set_num_threads(1)
 

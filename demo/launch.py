@@ -9,7 +9,7 @@ import gradio as gr
 
 from core.atlas import Atlas
 from core.errors import exit_on_bad_input
-from core.hardware import tune_cpu_process
+from core.hardware import keep_freed_memory
 from core.loading import load, locate
 from core.options import add_model_options
 from demo.page import build_page
@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add_model_options(parser)
     parser.add_argument("--open", action="store_true", help="Also open the page in a browser.")
     options = parser.parse_args(arguments)
-    tune_cpu_process()
+    keep_freed_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # `kill` shuts down as cleanly as Ctrl-C
     with exit_on_bad_input():
         folder = locate(options.model)

@@ -11,7 +11,7 @@ from transformers import AutoModelForCausalLM
 
 from core import Model, load
 from core.errors import exit_on_bad_input
-from core.hardware import fastest_dtype, tune_cpu_process
+from core.hardware import fastest_dtype, keep_freed_memory
 from core.options import add_model_options
 from train.report import table
 
@@ -54,5 +54,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    tune_cpu_process()
+    keep_freed_memory()
     main()

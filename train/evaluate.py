@@ -12,7 +12,7 @@ from tqdm import tqdm
 from core import InputError, Model, Request, load
 from core.config import MAX_LENGTH
 from core.errors import exit_on_bad_input
-from core.hardware import tune_cpu_process
+from core.hardware import keep_freed_memory
 from core.options import add_model_options, add_sampling_options, sampling_settings
 from core.text import split
 from train.judges import LanguageJudge, StyleJudge, mauve_score
@@ -65,7 +65,7 @@ def evaluate(
         generated = [sample.text for sample in samples]
         other_real = [row.text for row in short_texts(training, style, request.n)]
         for source, texts, compared in (("generated", generated, generated), ("real", real, other_real)):
-            words = [[token.lower_ for token in doc if not token.is_space] for doc in tagger.tokenizer.pipe(texts)]
+            words = [[token.lower_ for token in doc if not token.is_space] for doc in map(tagger.tokenizer, texts)]
             yield {
                 "style": style,
                 "text": source,
@@ -97,5 +97,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    tune_cpu_process()
+    keep_freed_memory()
     main()

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +12,7 @@ from accelerate import PartialState
 from core.checkpoint import HEADER, Checkpoint
 from core.config import NetworkConfig
 from core.errors import InputError, exit_on_bad_input
-from core.hardware import tune_cpu_process
+from core.hardware import keep_freed_memory
 from core.loading import locate
 from core.request import BOUNDS, Bounds
 from train.atlas import build_atlas
@@ -92,5 +93,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    tune_cpu_process()
+    # Each text length has its own matrix kernels: more in all than oneDNN keeps by default.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "8192")
+    keep_freed_memory()
     main()

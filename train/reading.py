@@ -45,7 +45,7 @@ def _parse(line: str, path: Path, number: int) -> Row | None:
     except (ValueError, AttributeError):
         raise InputError(f"{place} is not a JSON object: {shown(line.strip())}. Give one object a line.") from None
     text, style, group = fields.get("text"), fields.get("style"), fields.get("group")
-    if isinstance(text, str) and not text.strip():
+    if "text" in fields and not str(text or "").strip():
         return None
     if not isinstance(text, str) or not isinstance(style, str | int) or not str(style).strip():
         raise InputError(f"{place} needs a 'text' string and a 'style' label; its fields are {shown(list(fields))}.")

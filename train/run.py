@@ -42,7 +42,7 @@ def new_accelerator() -> Accelerator:
     return Accelerator(
         cpu=device.type == "cpu",
         mixed_precision="bf16" if fastest_dtype(device) == torch.bfloat16 else "no",
-        kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False, gradient_as_bucket_view=True)],
+        kwargs_handlers=[DistributedDataParallelKwargs(gradient_as_bucket_view=True)],
     )
 
 
@@ -77,7 +77,7 @@ def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recip
         if not math.isfinite(loss):
             raise InputError("The loss is no longer finite; the last good checkpoint is kept. Lower --learning-rate.")
         if accelerator.is_main_process:
-            minutes = (round(seconds / 60, 1) for seconds in (progress.seconds, progress.cpu_seconds))
+            minutes = round(progress.seconds / 60, 1), round(progress.cpu_seconds / 60, 1)
             checkpoint.runs = [*earlier_runs, Run(progress.steps, progress.words, *minutes, round(loss, 4))]
             trainer.save(out / STATE)
             checkpoint.save(out)

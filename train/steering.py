@@ -11,7 +11,7 @@ import numpy as np
 from core import Model, Request, load
 from core.config import MAX_LENGTH
 from core.errors import exit_on_bad_input
-from core.hardware import tune_cpu_process
+from core.hardware import keep_freed_memory
 from core.options import add_model_options, add_sampling_options, sampling_settings
 from train.judges import StyleJudge
 from train.reading import read_rows
@@ -89,5 +89,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    tune_cpu_process()
+    keep_freed_memory()
     main()

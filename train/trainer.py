@@ -1,9 +1,9 @@
 """One optimisation step, validation, and the state that lets a run resume."""
 
-import json
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.torch
@@ -12,10 +12,11 @@ from accelerate import Accelerator
 from torch import Tensor
 
 from core.network import Network
-from core.storage import reading, write_atomically
+from core.storage import parse_versioned, reading, versioned_json, write_atomically
 from train.loss import Batch, DenoisingLoss
 from train.windows import Windows
 
+FORMAT_VERSION = 1
 WARMUP_STEPS = 100
 DECAY_SHARE = 0.5
 SELF_CONDITIONING_FROM = 0.35  # it costs an extra pass, and teaches little while predictions are poor
@@ -48,7 +49,7 @@ class Trainer:
         matrices = [layer.weight for layer in network.blocks.modules() if isinstance(layer, torch.nn.Linear)]
         tables = [network.embeddings, network.style_logits]  # of unit scale, so they need larger steps
         rest = [weight for weight in network.parameters() if not any(weight is other for other in matrices + tables)]
-        groups = [{"params": rest}, {"params": tables, "lr": 3 * recipe.learning_rate}]
+        groups: list[dict[str, Any]] = [{"params": rest}, {"params": tables, "lr": 3 * recipe.learning_rate}]
         self.optimisers = [
             torch.optim.Muon(matrices, recipe.learning_rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(groups, recipe.learning_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
@@ -99,18 +100,19 @@ class Trainer:
         for number, optimiser in enumerate(self.optimisers):
             for index, state in optimiser.state_dict()["state"].items():
                 tensors |= {f"{number}/{index}/{name}": tensor for name, tensor in state.items()}
-        write_atomically(path, safetensors.torch.save(tensors, {"progress": json.dumps(asdict(self.progress))}))
+        progress = versioned_json(FORMAT_VERSION, asdict(self.progress))
+        write_atomically(path, safetensors.torch.save(tensors, {"progress": progress}))
 
     def restore(self, path: Path) -> None:
         weights: dict[str, Tensor] = {}
         states: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.optimisers]
         with reading("training state", path), safetensors.safe_open(path, "pt") as file:
+            self.progress = Progress(**parse_versioned(file.metadata()["progress"], FORMAT_VERSION, path))
             for key in file.keys():  # noqa: SIM118 (not a dict)
                 owner, *index, name = key.split("/")
                 target = weights if owner == "network" else states[int(owner)].setdefault(int(index[0]), {})
                 target[name] = file.get_tensor(key)
             self.network.load_state_dict(weights)
-            self.progress = Progress(**json.loads(file.metadata()["progress"]))
             for optimiser, state in zip(self.optimisers, states, strict=True):
                 optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
         groups = [group for optimiser in self.optimisers for group in optimiser.param_groups]

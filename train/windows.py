@@ -100,7 +100,7 @@ class Windows:
     def _keywords(self, tokens: NDArray, rng: np.random.Generator) -> NDArray:
         """For some rows, the words of one of the text's keyword groups or of all of them, in order."""
         chosen: dict[int, NDArray] = {}
-        for row in np.flatnonzero(rng.random(len(tokens)) < KEYWORD_SHARE):
+        for row in np.flatnonzero(rng.random(len(tokens)) < KEYWORD_SHARE).tolist():
             ids = self.ids[tokens[row]]
             groups = self.corpus.keyword_groups[tokens[row]] * (ids >= 0)
             if groups.any():
