@@ -1,6 +1,8 @@
 import os
 import re
 import signal
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -76,3 +78,14 @@ def test_the_command_refuses_what_would_lose_or_spoil_a_model(command, tiny_fold
         command("--out", tmp_path / "out", "--start-from", "reviews")
     with pytest.raises(SystemExit, match="--minutes must be a number"):
         command("--out", tmp_path / "out", "--minutes", "nan")
+
+
+def test_two_processes_share_each_steps_batches(corpus, tiny_folder, tmp_path, pytestconfig):
+    corpus.save(tmp_path)
+    launcher = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2 -m train.fit"
+    flags = ["--out", tmp_path / "out", "--start-from", tiny_folder, "--steps", "3", "--batch-words", "512"]
+    subprocess.run(
+        [sys.executable, *launcher.split(), tmp_path, *flags, "--no-atlas"], cwd=pytestconfig.rootpath, check=True
+    )
+    (record,) = Checkpoint.load(tmp_path / "out").runs
+    assert (record.steps, record.words) == (3, pytest.approx(3 * 4 * 512, rel=0.1))

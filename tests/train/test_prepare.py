@@ -1,5 +1,6 @@
 import gzip
 from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -95,3 +96,13 @@ def test_a_rare_word_is_more_important_than_a_common_one(corpus):
     importance = mean_importance(corpus.words, corpus.sentence_bounds)
     by_word = dict(zip((entry.word for entry in corpus.lexicon), importance, strict=True))
     assert by_word["the"] < by_word["was"] < by_word["pizza"]
+
+
+def test_a_corpus_stored_in_format_1_opens_whole():
+    corpus = Corpus.load(Path(__file__).parent / "stored" / "corpus-1")
+    words = [corpus.lexicon[i].common for i in corpus.words]
+    assert " ".join(words) == "we liked the soup in Paris . it was hot . the tea was cold ."
+    assert [TAGS[tag] for tag in corpus.tags[:4]] == ["PRON", "VERB", "DET", "NOUN"]
+    assert corpus.keyword_groups[:4].tolist() == [1, 1, 0, 1]
+    assert corpus.document_offsets.tolist() == [0, 11, 16]
+    assert [corpus.styles[style] for style in corpus.document_styles] == ["positive", "negative"]
