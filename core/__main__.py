@@ -36,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--length", help="24, or a range such as 10-20. (drawn from the style's real lengths)")
     parser.add_argument("--pos", help='A part-of-speech pattern with wildcards, such as "DET NOUN _ ADJ".')
     parser.add_argument("--template", help='Pinned words and blanks, such as "the pizza was _ but _ _ _".')
+    parser.add_argument("--keywords", help="Words to include in order, such as 'I visited \"coffee shop\"'.")
     add_sampling_options(parser)
     parser.add_argument("--json", action="store_true", help="Print one object a line, with text, words and tags.")
     options = parser.parse_args(arguments)
@@ -46,6 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             length=options.length,
             pos=options.pos,
             template=options.template,
+            keywords=options.keywords,
             **sampling_settings(options),
         )
         for sample in load(options.model, device=options.device).stream(request):

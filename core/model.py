@@ -4,19 +4,22 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from core.batching import Slot, draw_slots, pack
 from core.blocklist import BLOCKED_WORDS
 from core.checkpoint import Checkpoint
 from core.config import MAX_LENGTH
 from core.constraints import Constraints
-from core.errors import InputError
+from core.errors import InputError, shown
 from core.hardware import choose_device, fastest_dtype
+from core.keywords import Keywords
+from core.mbr import least_risky
 from core.network import Conditions
 from core.request import Request
 from core.results import CANDIDATES, Candidates, Sample, Trajectory, top_candidates, write_sample
@@ -24,6 +27,7 @@ from core.sampler import FREE, UNKNOWN, Dynamics, Start, denoise
 from core.schedule import Schedule
 from core.styles import resolve_style
 from core.tags import TAGS
+from core.text import Piece, may_follow
 from core.workers import cpu_workers
 
 CPU_BATCH_WORDS, ACCELERATOR_BATCH_WORDS = 384, 8192
@@ -37,31 +41,10 @@ class _Job:
 
     request: Request
     constraints: Constraints
+    keywords: list[list[int]]  # each phrase's word ids
     gamma: Tensor  # (R,)
     length_odds: NDArray  # (MAX_LENGTH,)
     traced: bool
-
-
-class _Slot(NamedTuple):
-    """A sample to be. It has its own random stream, so its length and noise do not depend on the others'."""
-
-    number: int
-    length: int
-    rng: np.random.Generator
-
-    @classmethod
-    def draw(cls, job: _Job, number: int) -> "_Slot":
-        rng = np.random.default_rng([job.request.seed, number])
-        return cls(number, 1 + int(rng.choice(MAX_LENGTH, p=job.length_odds)), rng)
-
-
-def _pack(slots: list[_Slot], most_words: int, workers: int) -> list[list[_Slot]]:
-    """Batches of similar lengths and about equal work, as many for each worker."""
-    slots = sorted(slots, key=lambda slot: -slot.length)
-    lengths = np.array([slot.length for slot in slots])
-    count = workers * -(-lengths.sum() // (most_words * workers))
-    batch_of = (lengths.cumsum() - lengths / 2) * count // lengths.sum()
-    return [[slots[index] for index in np.flatnonzero(batch_of == batch)] for batch in np.unique(batch_of)]
 
 
 class Model:
@@ -104,22 +87,26 @@ class Model:
             lengths = np.arange(1, MAX_LENGTH + 1)
             # The floor gives a chance to lengths that the corpus never had.
             odds = (odds + 1e-4) * (constraints.lengths[0] <= lengths) * (lengths <= constraints.lengths[1])
-        return _Job(request, constraints, gamma, odds / odds.sum(), traced)
+        keywords = [self._keyword_ids(phrase) for phrase in constraints.keywords]
+        return _Job(request, constraints, keywords, gamma, odds / odds.sum(), traced)
 
     def _run(self, job: _Job) -> Iterator[Trajectory]:
-        for first in range(0, job.request.n, SORTING_WINDOW):
-            numbers = range(first, min(first + SORTING_WINDOW, job.request.n))
-            slots = [_Slot.draw(job, number) for number in numbers]
+        n, seed, candidates = job.request.n, job.request.seed, job.request.candidates
+        window = SORTING_WINDOW // candidates
+        for first in range(0, n, window):
+            numbers = range(first, min(first + window, n))
+            slots = [slot for number in numbers for slot in draw_slots(seed, number, candidates, job.length_odds)]
             if self.device.type == "cpu":
                 workers = cpu_workers()
-                batches = _pack(slots, CPU_BATCH_WORDS, workers.size)
+                batches = pack(slots, CPU_BATCH_WORDS, workers.size)
                 results = workers.pool.map(partial(self._run_batch, job), batches)
             else:
-                results = map(partial(self._run_batch, job), _pack(slots, ACCELERATOR_BATCH_WORDS, 1))
-            done = {number: trajectory for result in results for number, trajectory in result.items()}
-            yield from (done[number] for number in numbers)
+                results = map(partial(self._run_batch, job), pack(slots, ACCELERATOR_BATCH_WORDS, 1))
+            done = {key: trajectory for result in results for key, trajectory in result.items()}
+            for number in numbers:
+                yield done[number, least_risky([done[number, index].sample.text for index in range(candidates)])]
 
-    def _run_batch(self, job: _Job, slots: list[_Slot]) -> dict[int, Trajectory]:
+    def _run_batch(self, job: _Job, slots: list[Slot]) -> dict[tuple[int, int], Trajectory]:
         request, constraints = job.request, job.constraints
         lengths = [slot.length for slot in slots]
         rows, width = len(lengths), max(lengths)
@@ -139,8 +126,13 @@ class Model:
             for held, stream_noise in zip((held_tags, held_words), noises, strict=True)
         )
 
-        schedule = Schedule.of(request.steps, request.t1, request.t2)
-        steps = denoise(self.network, conditions, (tag_start, word_start), schedule, _dynamics(request), self._allowed)
+        keywords = None
+        if job.keywords:
+            keywords = Keywords.of(job.keywords, conditions.present & (word_start.held == FREE), word_start.held)
+            conditions = conditions._replace(keywords=keywords.ids.expand(rows, -1))
+
+        schedule, starts = Schedule.of(request.steps, request.t1, request.t2), (tag_start, word_start)
+        steps = denoise(self.network, conditions, starts, schedule, _dynamics(request), self._allowed, keywords)
         kept = [
             [*top_candidates(step.tags, CANDIDATES), *top_candidates(step.words, CANDIDATES)]
             for number, step in enumerate(steps, 1)
@@ -149,18 +141,27 @@ class Model:
         stacked = [torch.stack(part).cpu() for part in zip(*kept, strict=True)]  # (steps, B, L, CANDIDATES) each
         tag_odds, tag_ids, word_odds, word_ids = stacked
         trajectories = {}
-        for row, (number, length, _) in enumerate(slots):
+        for row, (number, candidate, length, _) in enumerate(slots):
             tags, words = (
                 Candidates(ids[:, row, :length].numpy(), odds[:, row, :length].float().numpy())
                 for ids, odds in ((tag_ids, tag_odds), (word_ids, word_odds))
             )
             sample = write_sample(self.vocabulary, words, tags.ids[-1, :, 0].tolist(), constraints.pins)
             held = ([value != FREE for value in stream[:length]] for stream in (held_tags, held_words))
-            trajectories[number] = Trajectory(sample, schedule, tags, words, *held)
+            trajectories[number, candidate] = Trajectory(sample, schedule, tags, words, *held)
         return trajectories
 
     def _held_id(self, word: str) -> int:
         return UNKNOWN if word in BLOCKED_WORDS else self.vocabulary.ids.get(word, UNKNOWN)
+
+    def _keyword_ids(self, phrase: list[Piece]) -> list[int]:
+        ids = [self._held_id(piece.word) for piece in phrase]
+        if UNKNOWN in ids or not may_follow("", phrase[0].word):
+            word = phrase[ids.index(UNKNOWN) if UNKNOWN in ids else 0].typed
+            raise InputError(
+                f"This model cannot write the keyword {shown(word)}. Choose a more common word, or pin it in a template."
+            )
+        return ids
 
 
 def _dynamics(request: Request) -> Dynamics:

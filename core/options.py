@@ -15,6 +15,7 @@ HELP = {
     "steps": "More steps are slower and more fluent.",
     "guidance": "How hard to push towards the style; 1 is no push.",
     "variety": "0 is the most fluent, 1 the most varied.",
+    "candidates": "Write this many for each text, and keep the one most like the rest (minimum Bayes risk).",
 }
 
 

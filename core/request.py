@@ -31,6 +31,7 @@ BOUNDS = {
     "easy_first": Bounds(0, 1),
     "guidance": Bounds(0, 10),
     "variety": Bounds(0, 1),
+    "candidates": Bounds(1, 50, whole=True),
 }
 WEIGHT_BOUNDS = Bounds(-10, 10)
 LENGTH_BOUNDS = Bounds(1, MAX_LENGTH, whole=True)
@@ -45,16 +46,20 @@ class Request:
     length: int | tuple[int, int] | str | None = None  # 24, (10, 20) or "10-20"
     pos: str | Sequence[str] | None = None  # "DET NOUN _ ADJ"
     template: str | None = None  # "the pizza was _ but _ _ _"
+    keywords: str | Sequence[str] | None = None  # 'I visited "coffee shop"', or ["I", "visited", "coffee shop"]
     t1: float = 0.0  # the syntax clock runs from T to t1 * T
     t2: float = 1.0  # the text clock runs from t2 * T to 0
     easy_first: float = 0.5
     steps: int = 32
     guidance: float = 2.0
     variety: float = 0.5  # 0 is the most fluent and 1 the most varied
+    candidates: int = 1  # written for each sample; the one of minimum Bayes risk is kept
 
     def __post_init__(self) -> None:
         for name, bounds in BOUNDS.items():
             bounds.check(name, getattr(self, name))
+        if self.n * self.candidates > BOUNDS["n"].high:
+            raise InputError(f"n times candidates must be at most {BOUNDS['n'].high:,}. Lower one of them.")
         if self.t1 > self.t2:
             raise InputError(
                 f"t1 ({self.t1:g}) is greater than t2 ({self.t2:g}), so syntax would finish before a gap with nothing "

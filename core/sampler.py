@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from core.keywords import Keywords
 from core.network import Conditions, Network, Stream
 from core.schedule import Schedule
 from core.space import NoiseSpace
@@ -68,7 +69,7 @@ class _Walk:
 @torch.inference_mode()
 def denoise(
     network: Network, conditions: Conditions, starts: tuple[Start, Start], schedule: Schedule, dynamics: Dynamics,
-    allowed_words: Tensor,
+    allowed_words: Tensor, keywords: Keywords | None = None,
 ) -> Iterator[Step]:  # fmt: skip
     """Yield each step's posteriors. The last step's likeliest tags and words are the result."""
     embeddings = network.embeddings
@@ -92,7 +93,9 @@ def denoise(
         word_query = (word_query / dynamics.temperature).to(embeddings.dtype)
         word_logits.flatten(0, 1).addmm_(word_query.flatten(0, 1), embeddings.T)
         posteriors = Step((tag_logits + tag_context / dynamics.temperature).softmax(-1), word_logits.softmax(-1))
-        yield posteriors
         before, after = schedule.clocks(step), schedule.clocks(step + 1)
+        if keywords:
+            posteriors = posteriors._replace(words=keywords.condition(posteriors.words, final=after[1] == 0))
+        yield posteriors
         tags.advance(posteriors.tags, step, before[0], after[0], dynamics.churn)
         words.advance(posteriors.words, step, before[1], after[1], dynamics.churn)
