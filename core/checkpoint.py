@@ -5,6 +5,7 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
+from torch import Tensor
 
 from core.config import NetworkConfig
 from core.network import Network
@@ -13,6 +14,8 @@ from core.vocabulary import Entry, Vocabulary
 
 FORMAT_VERSION = 1
 HEADER, WEIGHTS = "model.json", "weights.safetensors"
+SCALE = ".scale"  # a matrix stored in int8 has its rows' scales under its own name plus this
+SMALLEST_QUANTISED = 16_384
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,19 @@ class Run:
     validation_loss: float
 
 
+def _quantised(name: str, weight: Tensor) -> dict[str, Tensor]:
+    scale = weight.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+    return {name: (weight / scale).round().to(torch.int8), name + SCALE: scale}
+
+
+def _restored(stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {
+        name: tensor * stored[name + SCALE] if tensor.dtype == torch.int8 else tensor
+        for name, tensor in stored.items()
+        if not name.endswith(SCALE)
+    }
+
+
 @dataclass
 class Checkpoint:
     network: Network
@@ -42,9 +58,12 @@ class Checkpoint:
     styles: list[Style]
     runs: list[Run] = field(default_factory=list)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, *, int8: bool = False) -> None:
         """Within a run only `runs` differs between headers, so the two files agree at every moment."""
-        learned = {name: weight.bfloat16() for name, weight in self.network.named_parameters()}
+        learned: dict[str, Tensor] = {}
+        for name, weight in self.network.named_parameters():
+            large = weight.ndim == 2 and weight.numel() >= SMALLEST_QUANTISED
+            learned |= _quantised(name, weight) if int8 and large else {name: weight.bfloat16()}
         tensors = {name: tensor.detach().cpu() for name, tensor in (self.network.state_dict() | learned).items()}
         write_atomically(folder / WEIGHTS, safetensors.torch.save(tensors))
         header = {
@@ -61,7 +80,7 @@ class Checkpoint:
         with reading("model", folder), torch.random.fork_rng([]):  # building a network draws from the global stream
             header = read_json(folder / HEADER, FORMAT_VERSION)
             network = Network(NetworkConfig(**header["network"]))
-            network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+            network.load_state_dict(_restored(safetensors.torch.load_file(folder / WEIGHTS)))
             vocabulary = Vocabulary([Entry(*entry) for entry in header["vocabulary"]])
             styles = [Style(**style) for style in header["styles"]]
             if (len(vocabulary), len(styles)) != (network.config.vocabulary_size, network.config.styles):

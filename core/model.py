@@ -24,7 +24,7 @@ from core.network import Conditions
 from core.request import Request
 from core.results import CANDIDATES, Candidates, Sample, Trajectory, top_candidates, write_sample
 from core.sampler import FREE, UNKNOWN, Dynamics, Start, denoise
-from core.schedule import Schedule
+from core.schedule import Schedule, phase_times
 from core.styles import resolve_style
 from core.tags import TAGS
 from core.text import Piece, may_follow
@@ -40,6 +40,7 @@ class _Job:
     """A request, checked against a model."""
 
     request: Request
+    schedule: Schedule
     constraints: Constraints
     keywords: list[list[int]]  # each phrase's word ids
     gamma: Tensor  # (R,)
@@ -54,6 +55,7 @@ class Model:
         self.device = choose_device(device)
         self.vocabulary, self.style_counts = checkpoint.vocabulary, checkpoint.styles
         self.styles = [style.name for style in checkpoint.styles]
+        self.architecture = checkpoint.network.config.architecture
         self.gammas = checkpoint.network.gammas().detach().cpu()  # (K, R)
         self.network = copy.deepcopy(checkpoint.network).requires_grad_(False).to(self.device)
         for weight in self.network.parameters():  # not the buffers: the noise spaces need fp32
@@ -79,7 +81,10 @@ class Model:
         return resolve_style(request, self.styles, self.gammas)[0].tolist()
 
     def _job(self, request: Request, *, traced: bool) -> _Job:
+        schedule = Schedule.of(request.steps, *phase_times(self.architecture, request.t1, request.t2))
         constraints = Constraints.of(request)
+        if constraints.tags and not self.network.config.has_syntax:
+            raise InputError("This model has no syntax stream to hold to a POS pattern. Leave the pattern out.")
         gamma, shares = resolve_style(request, self.styles, self.gammas)
         counts = np.array([style.length_counts for style in self.style_counts])
         odds = shares.numpy() @ (counts / counts.sum(1, keepdims=True))
@@ -88,7 +93,7 @@ class Model:
             # The floor gives a chance to lengths that the corpus never had.
             odds = (odds + 1e-4) * (constraints.lengths[0] <= lengths) * (lengths <= constraints.lengths[1])
         keywords = [self._keyword_ids(phrase) for phrase in constraints.keywords]
-        return _Job(request, constraints, keywords, gamma, odds / odds.sum(), traced)
+        return _Job(request, schedule, constraints, keywords, gamma, odds / odds.sum(), traced)
 
     def _run(self, job: _Job) -> Iterator[Trajectory]:
         n, seed, candidates = job.request.n, job.request.seed, job.request.candidates
@@ -107,7 +112,7 @@ class Model:
                 yield done[number, least_risky([done[number, index].sample.text for index in range(candidates)])]
 
     def _run_batch(self, job: _Job, slots: list[Slot]) -> dict[tuple[int, int], Trajectory]:
-        request, constraints = job.request, job.constraints
+        request, schedule, constraints = job.request, job.schedule, job.constraints
         lengths = [slot.length for slot in slots]
         rows, width = len(lengths), max(lengths)
         present = torch.arange(width) < torch.tensor(lengths)[:, None]
@@ -115,7 +120,8 @@ class Model:
         inputs = (present, job.gamma.expand(rows, -1), torch.full((rows,), float(request.easy_first)), whole_document)
         conditions = Conditions(*(tensor.to(self.device) for tensor in inputs))
 
-        held_tags = [FREE if tag is None else tag for tag in constraints.tags] or [FREE] * width
+        open_tag = FREE if self.network.config.has_syntax else UNKNOWN
+        held_tags = [open_tag if tag is None else tag for tag in constraints.tags] or [open_tag] * width
         held_words = [self._held_id(pin.word) if pin else FREE for pin in constraints.pins] or [FREE] * width
         noise = np.zeros((rows, width, request.steps, len(TAGS) + self.network.config.noise_width), np.float32)
         for row, slot in enumerate(slots):
@@ -131,7 +137,7 @@ class Model:
             keywords = Keywords.of(job.keywords, conditions.present & (word_start.held == FREE), word_start.held)
             conditions = conditions._replace(keywords=keywords.ids.expand(rows, -1))
 
-        schedule, starts = Schedule.of(request.steps, request.t1, request.t2), (tag_start, word_start)
+        starts = tag_start, word_start
         steps = denoise(self.network, conditions, starts, schedule, _dynamics(request), self._allowed, keywords)
         kept = [
             [*top_candidates(step.tags, CANDIDATES), *top_candidates(step.words, CANDIDATES)]
@@ -147,7 +153,7 @@ class Model:
                 for ids, odds in ((tag_ids, tag_odds), (word_ids, word_odds))
             )
             sample = write_sample(self.vocabulary, words, tags.ids[-1, :, 0].tolist(), constraints.pins)
-            held = ([value != FREE for value in stream[:length]] for stream in (held_tags, held_words))
+            held = [tag >= 0 for tag in held_tags[:length]], [word != FREE for word in held_words[:length]]
             trajectories[number, candidate] = Trajectory(sample, schedule, tags, words, *held)
         return trajectories
 
@@ -159,7 +165,7 @@ class Model:
         if UNKNOWN in ids or not may_follow("", phrase[0].word):
             word = phrase[ids.index(UNKNOWN) if UNKNOWN in ids else 0].typed
             raise InputError(
-                f"This model cannot write the keyword {shown(word)}. Choose a more common word, or pin it in a template."
+                f"This model cannot write the keyword {shown(word)}. Choose a commoner word, or pin it in a template."
             )
         return ids
 

@@ -1,4 +1,4 @@
-"""STDiff: one network that denoises a syntax and a text stream, each position at its own noise level."""
+"""The denoiser of a syntax and a text stream, each position at its own noise level."""
 
 import math
 from typing import NamedTuple
@@ -34,6 +34,17 @@ class Stream(NamedTuple):
     previous: Tensor  # (B, L, E) the previous step's belief, or zeros (self-conditioning)
 
 
+class _SeparateInputs(nn.ModuleList):
+    """Embeds each stream from its own features alone."""
+
+    def __init__(self, features: list[int], widths: list[int]) -> None:
+        super().__init__(nn.Linear(size, width, bias=False) for size, width in zip(features, widths, strict=True))
+        self.features = features
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.cat([layer(own) for layer, own in zip(self, features.split(self.features, -1), strict=True)], -1)
+
+
 class Network(nn.Module):
     """Gives context only. A posterior is softmax(context + log prior + log likelihood of x)."""
 
@@ -42,24 +53,38 @@ class Network(nn.Module):
         self.config = config
         self.word_space = NoiseSpace(config.vocabulary_size, config.noise_width)
         self.tag_space = NoiseSpace(len(TAGS), len(TAGS))
-        self.widths = [config.syntax_width, config.text_width]
+        self.widths = config.stream_widths
         width = sum(self.widths)
-        stream_features = 3 * len(TAGS) + config.noise_width + 2 * config.embedding_width + 4 * CLOCK_HARMONICS
+        sizes = [3 * len(TAGS)] * config.has_syntax + [config.noise_width + 2 * config.embedding_width]
+        features = [size + 2 * CLOCK_HARMONICS for size in sizes]
 
         self.embeddings = nn.Parameter(torch.randn(config.vocabulary_size, config.embedding_width))
-        self.personalities = nn.Parameter(torch.randn(config.personalities, config.personality_width))
-        self.style_logits = nn.Parameter(torch.randn(config.styles, config.personalities))
+        if config.personalisation == "player":
+            self.personalities = nn.Parameter(torch.randn(config.personalities, config.personality_width))
+            self.style_logits = nn.Parameter(torch.randn(config.styles, config.personalities))
+        else:
+            self.style_tokens = nn.Parameter(torch.randn(config.styles, config.embedding_width))
         self.keyword_order = nn.Parameter(0.3 * torch.randn(MAX_KEYWORDS, config.embedding_width))
         self.from_start = nn.Parameter(0.05 * torch.randn(MAX_LENGTH, width))
         self.from_end = nn.Parameter(0.05 * torch.randn(MAX_LENGTH, width))
-        self.stream_input = nn.Linear(stream_features, width, bias=False)
+        self.separate = config.architecture in ("cascade", "noncascade")
+        self.stream_input = (
+            _SeparateInputs(features, self.widths) if self.separate else nn.Linear(sum(features), width, bias=False)
+        )
         self.condition_input = nn.Linear(3, width)
         self.blocks = nn.ModuleList(Block(config) for _ in range(config.blocks))
-        self.tag_output = zero_linear(config.syntax_width, len(TAGS))
+        self.tag_output = zero_linear(self.widths[0], len(TAGS))
         self.word_output = zero_linear(config.text_width, config.embedding_width)
 
+    @property
+    def style_table(self) -> Tensor:
+        """All that is a style's own, a row for each."""
+        return self.style_logits if self.config.personalisation == "player" else self.style_tokens
+
     def gammas(self) -> Tensor:
-        """(K, R) each learned style's personality weights, which sum to 1."""
+        """(K, R) each learned style's personality weights, which sum to 1. An isolated token is its own only one."""
+        if self.config.personalisation == "token":
+            return torch.eye(self.config.styles, device=self.style_tokens.device)
         return self.style_logits.float().softmax(-1)
 
     def prepare(self, conditions: Conditions) -> tuple[Tensor, Context]:
@@ -72,27 +97,39 @@ class Network(nn.Module):
         bias = self.from_start[position] + self.from_end[remaining] + self.condition_input(flags)[:, None]
 
         half = self.config.head_width // 2
-        angles = position.repeat(2)[:, None, None, None] * ROTARY_BASE ** -(torch.arange(half, device=device) / half)
+        angles = position.repeat(len(self.widths))[:, None, None, None] * ROTARY_BASE ** -(
+            torch.arange(half, device=device) / half
+        )
         cos, sin = torch.cat([angles.cos(), angles.cos()], -1), torch.cat([-angles.sin(), angles.sin()], -1)
 
-        visible, keywords = present.repeat(1, 2), None
+        visible, prompt, personalities = [present] * len(self.widths), [], None
+        if self.config.personalisation == "player":
+            # E_k = diag(gamma) P^T, scaled so that its size does not shrink as R grows.
+            personalities = (gamma[..., None] * self.personalities * math.sqrt(self.config.personalities)).to(dtype)
+        else:
+            visible.append(torch.ones_like(present[:, :1]))
+            prompt.append((gamma.to(dtype) @ self.style_tokens)[:, None].to(dtype))
         if keyword_ids is not None:
-            visible = torch.cat([visible, keyword_ids >= 0], 1)
-            keywords = self.embeddings[keyword_ids] + self.keyword_order[: keyword_ids.shape[1]]
-        key_bias = torch.where(visible, 0.0, -math.inf)[:, None, None]
-        # E_k = diag(gamma) P^T, scaled so that its size does not shrink as R grows.
-        personalities = gamma[..., None] * self.personalities * math.sqrt(self.config.personalities)
-        tensors = (cos, sin, present[..., None], key_bias, personalities)
-        cos, sin, present, key_bias, personalities = (tensor.to(dtype) for tensor in tensors)
-        return bias, Context(cos, sin, present, key_bias, personalities, keywords)
+            visible.append(keyword_ids >= 0)
+            prompt.append(self.embeddings[keyword_ids] + self.keyword_order[: keyword_ids.shape[1]])
+        readable = torch.cat(visible, 1)[:, None, None]
+        if self.separate:
+            stream = torch.arange(readable.shape[-1], device=device) // len(position)  # the prompt's is 2 or more
+            readable = readable & ((stream[: 2 * len(position), None] == stream) | (stream > 1))
+        tensors = (cos, sin, present[..., None], torch.where(readable, 0.0, -math.inf))
+        cos, sin, present, key_bias = (tensor.to(dtype) for tensor in tensors)
+        return bias, Context(cos, sin, present, key_bias, personalities, torch.cat(prompt, 1) if prompt else None)
 
     def forward(self, tags: Stream, words: Stream, bias: Tensor, context: Context) -> tuple[Tensor, Tensor]:
         """Tag logits (B, L, tags), and word queries (B, L, E) whose product with the embeddings is the word logits."""
-        features = [*_features(tags, self.tag_space, math.sqrt(len(TAGS))), *_features(words, self.word_space, 1.0)]
+        features = _features(tags, self.tag_space, math.sqrt(len(TAGS))) if self.config.has_syntax else []
+        features += _features(words, self.word_space, 1.0)
         h = self.stream_input(torch.cat([feature.to(bias.dtype) for feature in features], -1)) + bias
-        syntax, text = (part.contiguous() for part in h.split(self.widths, -1))  # (B, L, that stream's width)
+        states = embedded = [part.contiguous() for part in h.split(self.widths, -1)]  # (B, L, that stream's width)
         for block in self.blocks:
-            syntax, text = block(syntax, text, context)
+            states = block(states, embedded, context)
+        # Without a syntax stream, tags are only read off the text for display, and teach it nothing.
+        syntax, text = states if self.config.has_syntax else (states[0].detach(), states[0])
         return self.tag_output(norm(syntax)), self.word_output(norm(text)) / math.sqrt(self.config.embedding_width)
 
 

@@ -21,6 +21,10 @@ HELP = {
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", default=DEFAULT_MODEL, help="A shipped name, a folder or a Hub id. (%(default)s)")
+    add_device_option(parser)
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="cuda, mps or cpu. (the first available)")
 
 
@@ -28,7 +32,9 @@ def add_sampling_options(parser: argparse.ArgumentParser) -> None:
     for name, bounds in BOUNDS.items():
         flag = "-n" if name == "n" else "--" + name.replace("_", "-")
         kind = int if bounds.whole else float
-        parser.add_argument(flag, type=kind, default=getattr(Request, name), help=HELP[name] + " (%(default)s)")
+        default = getattr(Request, name)
+        note = " (as suits the model)" if default is None else " (%(default)s)"
+        parser.add_argument(flag, type=kind, default=default, help=HELP[name] + note)
 
 
 def sampling_settings(options: argparse.Namespace) -> dict[str, Any]:

@@ -47,8 +47,8 @@ class Request:
     pos: str | Sequence[str] | None = None  # "DET NOUN _ ADJ"
     template: str | None = None  # "the pizza was _ but _ _ _"
     keywords: str | Sequence[str] | None = None  # 'I visited "coffee shop"', or ["I", "visited", "coffee shop"]
-    t1: float = 0.0  # the syntax clock runs from T to t1 * T
-    t2: float = 1.0  # the text clock runs from t2 * T to 0
+    t1: float | None = None  # the syntax clock runs from T to t1 * T; left out, these two suit the model
+    t2: float | None = None  # the text clock runs from t2 * T to 0
     easy_first: float = 0.5
     steps: int = 32
     guidance: float = 2.0
@@ -57,10 +57,11 @@ class Request:
 
     def __post_init__(self) -> None:
         for name, bounds in BOUNDS.items():
-            bounds.check(name, getattr(self, name))
+            if getattr(self, name) is not None or name not in ("t1", "t2"):
+                bounds.check(name, getattr(self, name))
         if self.n * self.candidates > BOUNDS["n"].high:
             raise InputError(f"n times candidates must be at most {BOUNDS['n'].high:,}. Lower one of them.")
-        if self.t1 > self.t2:
+        if self.t1 is not None and self.t2 is not None and self.t1 > self.t2:
             raise InputError(
                 f"t1 ({self.t1:g}) is greater than t2 ({self.t2:g}), so syntax would finish before a gap with nothing "
                 "to denoise. Lower t1 or raise t2; equal values give the cascade."

@@ -3,7 +3,23 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from core.config import Architecture
+from core.errors import InputError
+
 Phase = Literal["syntax", "both", "text"]
+
+
+def phase_times(architecture: Architecture, t1: float | None = None, t2: float | None = None) -> tuple[float, float]:
+    """(t1, t2), filled in where left out and checked against what the architecture can do."""
+    if architecture == "cascade":
+        given = {time for time in (t1, t2) if time is not None} or {0.5}
+        if len(given) > 1:
+            raise InputError("A cascade model finishes its syntax before its text starts. Give t1 and t2 one value.")
+        return min(given), min(given)
+    times = 0.0 if t1 is None else t1, 1.0 if t2 is None else t2
+    if architecture == "text-only" and times != (0, 1):
+        raise InputError("This model has no syntax stream, so it has no phases. Leave t1 and t2 out.")
+    return times
 
 
 @dataclass(frozen=True)

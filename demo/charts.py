@@ -19,8 +19,8 @@ class Generation(NamedTuple):
 
 
 class Charts:
-    def __init__(self, model: Model, atlas: Atlas | None) -> None:
-        self.model, self.atlas, self.embed = model, atlas, Embedder()
+    def __init__(self, model: Model, atlas: Atlas | None, embedder: Embedder) -> None:
+        self.model, self.atlas, self.embed = model, atlas, embedder
 
     def follow(self, latest: gr.State, page: gr.Blocks) -> None:
         with gr.Row(elem_id="charts"):
@@ -35,6 +35,7 @@ class Charts:
                 latest,
                 outputs,
                 trigger_mode="always_last",
+                concurrency_id=draw.__name__,  # shared by all the models' pages, as the embedder is
                 show_progress="hidden",
                 api_visibility="private",
             )

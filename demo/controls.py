@@ -1,7 +1,8 @@
-"""The form: its fields, its presets and examples, and the request that it comes to."""
+"""The form: its fields, and the request that it comes to."""
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -10,35 +11,14 @@ import gradio as gr
 from core import TAGS, Model, Request
 from core.options import HELP
 from core.request import BOUNDS
+from core.schedule import phase_times
 from demo.api import MAX_STEPS
+from demo.examples import CONSTRAINTS, SCHEDULES, constraint_examples, style_presets
 from demo.player import ASSETS
 
 MAX_PLAYED_SAMPLES = 16
-SCHEDULES = {"Complete overlap": (0, 1), "Partial overlap": (0.25, 0.75), "Cascade": (0.5, 0.5)}
-# Each sets (length, POS pattern, template), so that no example is left at odds with an earlier one.
-EXAMPLES = {
-    "12 words": ("12", "", ""),
-    "20 to 30 words": ("20-30", "", ""),
-    "DET NOUN AUX _ ADJ PUNCT": ("", "DET NOUN AUX _ ADJ PUNCT", ""),
-    "PRON VERB DET NOUN CCONJ …": ("", "PRON VERB DET NOUN CCONJ PRON AUX ADV ADJ PUNCT", ""),
-    "the pizza was _ but …": ("", "", "the pizza was _ but _ _ _ _ _"),
-    "… and I will _ _ _ _": ("", "", "_ _ _ _ _ _ _ and I will _ _ _ _"),
-    "No constraint": ("", "", ""),
-}
-
-
-def style_presets(styles: list[str]) -> dict[str, list[float]]:
-    """Figure 12's rows, for any styles: each alone, the first two doubled, and a faint blend of those two."""
-
-    def weights(weight: float, *chosen: str) -> list[float]:
-        return [weight * (style in chosen) for style in styles]
-
-    presets = {style: weights(1, style) for style in styles} | {
-        f"{style} ×2": weights(2, style) for style in styles[:2]
-    }
-    if len(styles) > 1:
-        presets[f"0.3 {styles[0]} + 0.3 {styles[1]}"] = weights(0.3, *styles[:2])
-    return presets
+MAX_CANDIDATES = 16
+ONE_COLUMN_STYLES = 3
 
 
 def _slider(low: float, high: float, value: float, step: float, label: str, info: str | None = None) -> gr.Slider:
@@ -71,29 +51,38 @@ class Controls:
     def _lay_out_styles(self) -> None:
         names = self.model.styles
         with gr.Group(elem_id="styles"):
-            self.styles = [_slider(-1, 2, float(name == names[0]), 0.05, name) for name in names]
+            with gr.Row() if len(names) > ONE_COLUMN_STYLES else nullcontext():
+                self.styles = [_slider(-1, 2, float(name == names[0]), 0.05, name) for name in names]
             self.presets = _chips(style_presets(names))
 
     def _lay_out_schedule(self) -> None:
-        with gr.Group(elem_id="schedule"):
+        architecture = self.model.architecture
+        t1, t2 = phase_times(architecture)
+        with gr.Group(elem_id="schedule", visible=architecture != "text-only"):
             with gr.Row():
-                self.fields |= {
-                    "t1": _slider(0, 1, Request.t1, 0.05, "t1: syntax ends"),
-                    "t2": _slider(0, 1, Request.t2, 0.05, "t2: text starts"),
-                }
+                if architecture == "cascade":
+                    self.fields["t1"] = _slider(0, 1, t1, 0.05, "t1 = t2: syntax ends and text starts")
+                else:
+                    self.fields["t1"] = _slider(0, 1, t1, 0.05, "t1: syntax ends")
+                    self.fields["t2"] = _slider(0, 1, t2, 0.05, "t2: text starts")
             template = (ASSETS / "phases.html").read_text(encoding="utf-8")
-            self.phases = gr.HTML([Request.t1, Request.t2], html_template=template, js_on_load=None, elem_id="phases")
-            self.schedules = _chips(SCHEDULES)
+            self.phases = gr.HTML([t1, t2], html_template=template, js_on_load=None, elem_id="phases")
+            self.schedules = _chips(SCHEDULES if "t2" in self.fields else {})
 
     def _lay_out_constraints(self) -> None:
         field = partial(gr.Textbox, max_lines=1)
-        with gr.Accordion("Length, parts of speech, pinned words", open=False):
+        with gr.Accordion("Length, parts of speech, words", open=False):
             self.fields |= {
                 "length": field(label="Length", info="24, or 10-20. Punctuation counts. Empty: as in real texts."),
-                "pos": field(label="POS pattern", info=f"A tag per word, or _ for any: {' '.join(TAGS)}"),
+                "pos": field(
+                    label="POS pattern",
+                    info=f"A tag per word, or _ for any: {' '.join(TAGS)}",
+                    visible=self.model.architecture != "text-only",
+                ),
                 "template": field(label="Template", info="Words to keep, and _ for each word to fill in."),
+                "keywords": field(label="Keywords", info='Words to grow into a text, in order. "Quote" a phrase.'),
             }
-            self.examples = _chips(EXAMPLES)
+            self.examples = _chips(constraint_examples(self.model))
 
     def _lay_out_sampling(self) -> None:
         with gr.Accordion("Sampling", open=False):
@@ -103,6 +92,7 @@ class Controls:
                 "guidance": _setting("guidance", "Guidance", 0.1),
                 "steps": _setting("steps", "Steps", 1, MAX_STEPS),
                 "n": _setting("n", "Samples", 1, MAX_PLAYED_SAMPLES),
+                "candidates": _setting("candidates", "Candidates per sample", 1, MAX_CANDIDATES),
                 "seed": gr.Number(Request.seed, label="Seed", info=HELP["seed"]),
             }
 
@@ -130,8 +120,8 @@ class Controls:
         def in_browser(triggers: list[Any], script: str, outputs: Any, inputs: Any = None) -> Any:
             return gr.on(triggers, None, inputs, outputs, js=script, api_visibility="private")
 
-        clocks = [self.fields["t1"], self.fields["t2"]]
-        constraints = [self.fields[name] for name in ("length", "pos", "template")]
+        clocks = [self.fields[name] for name in ("t1", "t2") if name in self.fields]
+        constraints = [self.fields[name] for name in CONSTRAINTS]
         mix = f"""(...weights) => {{
             const gammas = {json.dumps(self.model.gammas.T.tolist())};
             return gammas.map((row) => +row.reduce((sum, value, k) => sum + value * weights[k], 0).toFixed(2));
@@ -139,7 +129,12 @@ class Controls:
         in_browser([slider.change for slider in self.styles], mix, self.gamma, self.styles)
         in_browser([slider.input for slider in self.styles], "() => false", self.use_gamma)
         in_browser([slider.input for slider in self.gamma], "() => true", self.use_gamma)
-        in_browser([slider.change for slider in clocks], "(t1, t2) => [[t1, t2]]", self.phases, clocks)
+        in_browser(
+            [slider.change for slider in clocks],
+            "(t1, t2) => [[t1, typeof t2 === 'number' ? t2 : t1]]",
+            self.phases,
+            clocks,
+        )
 
         presets = [(chip, [*weights, False]) for chip, weights in self.presets]
         for chips, fields in [

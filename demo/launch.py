@@ -1,8 +1,9 @@
-"""Load a model and serve the app."""
+"""Load the models and serve the app."""
 
 import argparse
 import signal
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -10,9 +11,9 @@ import gradio as gr
 from core.atlas import Atlas
 from core.errors import exit_on_bad_input
 from core.hardware import keep_freed_memory
-from core.loading import load, locate
-from core.options import add_model_options
-from demo.page import build_page
+from core.loading import DEFAULT_MODEL, load, locate, shipped_models
+from core.options import add_device_option
+from demo.page import Served, build_app
 from demo.player import ASSETS
 
 QUEUE_SIZE = 128
@@ -35,13 +36,25 @@ def serve(page: gr.Blocks, **options: Any) -> str:
     return address
 
 
+def load_models(sources: Sequence[str], device: str | None = None) -> dict[str, Served]:
+    """Each goes by its name or its folder's, never by a path."""
+    served: dict[str, Served] = {}
+    for source in sources:
+        folder, name = locate(source), Path(source).absolute().name
+        name += f" {len(served) + 1}" if name in served else ""
+        served[name] = Served(load(folder, device=device), Atlas.load(folder))
+    return served
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python app.py", description="Serve Syntax Diffusion Lab.")
-    add_model_options(parser)
+    about = "A shipped name, a folder or a Hub id. Repeat to serve several. (all the shipped ones)"
+    parser.add_argument("--model", action="append", help=about)
+    add_device_option(parser)
     parser.add_argument("--open", action="store_true", help="Also open the page in a browser.")
     options = parser.parse_args(arguments)
     keep_freed_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # `kill` shuts down as cleanly as Ctrl-C
     with exit_on_bad_input():
-        folder = locate(options.model)
-        serve(build_page(load(folder, device=options.device), Atlas.load(folder)), inbrowser=options.open)
+        sources = options.model or sorted(shipped_models(), key=lambda name: name != DEFAULT_MODEL)
+        serve(build_app(load_models(sources, options.device)), inbrowser=options.open)

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 import torch
@@ -56,24 +57,33 @@ def corpus_file(documents, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def new_tiny(corpus):
-    def make():
+    def make(**kinds):
         torch.manual_seed(0)
         vocabulary = choose_vocabulary(corpus, 100)
-        network = new_network(corpus, vocabulary, torch.randn(len(vocabulary), 32), TINY)
+        network = new_network(corpus, vocabulary, torch.randn(len(vocabulary), 32), replace(TINY, **kinds))
         return Checkpoint(network, vocabulary, describe_styles(corpus))
 
     return make
 
 
 @pytest.fixture(scope="session")
-def tiny_folder(new_tiny, tmp_path_factory):
+def store_tiny(new_tiny, tmp_path_factory):
     """Random weights throughout: a new network's outputs are zero, so none of its inputs would matter."""
-    checkpoint, folder = new_tiny(), tmp_path_factory.mktemp("tiny")
-    for weight in checkpoint.network.parameters():
-        if not weight.any():
-            torch.nn.init.normal_(weight, std=0.2)
-    checkpoint.save(folder)
-    return folder
+
+    def store(**kinds):
+        checkpoint, folder = new_tiny(**kinds), tmp_path_factory.mktemp("tiny")
+        for weight in checkpoint.network.parameters():
+            if not weight.any():
+                torch.nn.init.normal_(weight, std=0.2)
+        checkpoint.save(folder)
+        return folder
+
+    return store
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(store_tiny):
+    return store_tiny()
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import random
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -41,6 +42,14 @@ def style_classifier(training: Sequence[Row], styles: Sequence[str], cache: Path
     return StyleJudge(str(folder))
 
 
+def written_like(reference: Sequence[str], texts: Sequence[str]) -> list[str]:
+    """Some references are bare lower-case words and a full stop. Judges would tell texts from those by form alone."""
+    if not all(re.fullmatch(r"[a-z ]+\.?", text) for text in reference):
+        return list(texts)
+    stop = "." if reference[0].endswith(".") else ""
+    return [" ".join(re.sub("[^a-z ]", "", text.lower()).split()) + stop for text in texts]
+
+
 def evaluate(
     model: Model, request: Request, reference: Sequence[Row], training: Sequence[Row], cache: Path
 ) -> Iterator[dict[str, object]]:
@@ -62,8 +71,8 @@ def evaluate(
         real = [row.text for row in reference if row.style == style][: request.n]
         real_features, real_tags = language.features(real), tags(real)
         samples = tqdm(model.stream(replace(request, style=style)), style, request.n, disable=None)
-        generated = [sample.text for sample in samples]
-        other_real = [row.text for row in short_texts(training, style, request.n)]
+        generated = written_like(real, [sample.text for sample in samples])
+        other_real = written_like(real, [row.text for row in short_texts(training, style, request.n)])
         for source, texts, compared in (("generated", generated, generated), ("real", real, other_real)):
             words = [[token.lower_ for token in doc if not token.is_space] for doc in map(tagger.tokenizer, texts)]
             yield {

@@ -6,15 +6,17 @@ import os
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from accelerate import PartialState
 
 from core.checkpoint import HEADER, Checkpoint
-from core.config import NetworkConfig
+from core.config import KINDS, NetworkConfig
 from core.errors import InputError, exit_on_bad_input
 from core.hardware import keep_freed_memory
 from core.loading import locate
 from core.request import BOUNDS, Bounds
+from train.adapt import adapt
 from train.atlas import build_atlas
 from train.corpus import Corpus
 from train.initialise import new_checkpoint
@@ -31,22 +33,26 @@ OPTION_BOUNDS = {
 }
 
 
-def starting_point(corpus: Corpus, out: Path, start_from: str | None, seed: int) -> Checkpoint:
-    if (out / HEADER).exists():
-        if not (out / STATE).exists():
-            raise InputError(f"{out} holds a model but no run to resume. Use another --out, with --start-from {out}.")
-        checkpoint = Checkpoint.load(out)
-    elif start_from:
-        checkpoint = Checkpoint.load(locate(start_from))
-    else:
-        return new_checkpoint(corpus, NetworkConfig(), seed)
+def starting_point(corpus: Corpus, out: Path, start_from: str | None, kinds: dict[str, Any], seed: int) -> Checkpoint:
+    """`kinds` holds the architecture and the personalisation, where they were asked for."""
+    resuming = (out / HEADER).exists()
+    if resuming and not (out / STATE).exists():
+        raise InputError(f"{out} holds a model but no run to resume. Use another --out, with --start-from {out}.")
+    if not resuming and not start_from:
+        return new_checkpoint(corpus, NetworkConfig(**kinds), seed)
+    checkpoint = Checkpoint.load(out if resuming else locate(str(start_from)))
+    for name, kind in kinds.items():
+        if kind != (own := getattr(checkpoint.network.config, name)):
+            raise InputError(f"The model's {name} is {own}. For {kind}, use an empty --out and no --start-from.")
     names = [style.name for style in checkpoint.styles]
-    if sorted(names) != sorted(corpus.styles):
+    if sorted(names) == sorted(corpus.styles):
+        return checkpoint
+    if resuming:
         raise InputError(
-            f"The model's styles are {', '.join(names)}, but the corpus's are {', '.join(corpus.styles)}. "
-            "Train a new model: choose an empty --out, and leave --start-from out."
+            f"The run in {out} has the styles {', '.join(names)}, but the corpus's are {', '.join(corpus.styles)}. "
+            "Choose an empty --out."
         )
-    return checkpoint
+    return adapt(checkpoint, corpus, seed)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -55,7 +61,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--out", required=True, type=Path, help="Folder for the model and the run's state.")
     parser.add_argument("--minutes", type=float, help=f"Time for the whole run. ({DEFAULT_MINUTES} without --steps)")
     parser.add_argument("--steps", type=int, help="Steps for the whole run.")
-    parser.add_argument("--start-from", metavar="MODEL", help="Train this model further; it must have the same styles.")
+    parser.add_argument("--start-from", metavar="MODEL", help="Train this model further, on its styles or on others.")
+    for name, choices in KINDS.items():
+        parser.add_argument(f"--{name}", choices=choices, help=f"For a new model. ({getattr(NetworkConfig, name)})")
     parser.add_argument("--learning-rate", type=float, default=Recipe.learning_rate, help="The peak. (%(default)s)")
     parser.add_argument("--batch-words", type=int, default=Recipe.batch_words, help="A step has four. (%(default)s)")
     parser.add_argument("--seed", type=int, default=Recipe.seed, help="(%(default)s)")
@@ -79,7 +87,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         )
         corpus = Corpus.load(options.corpus)
         options.out.mkdir(parents=True, exist_ok=True)  # fail now rather than at the first save
-        checkpoint = starting_point(corpus, options.out, options.start_from, options.seed)
+        kinds = {name: getattr(options, name) for name in KINDS if getattr(options, name)}
+        checkpoint = starting_point(corpus, options.out, options.start_from, kinds, options.seed)
         progress = run(checkpoint, corpus, options.out, budget, recipe)
         if not PartialState().is_main_process:
             return

@@ -80,18 +80,29 @@ def fill_space(space: NoiseSpace, vectors: Tensor, counts: Tensor, draws: int = 
     space.log_sigmas.copy_(torch.from_numpy(knots))
 
 
+def _lexicon_ids(corpus: Corpus, vocabulary: Vocabulary) -> list[int]:
+    return [index for index, entry in enumerate(corpus.lexicon) if entry.word in vocabulary.ids]
+
+
+def word_counts(corpus: Corpus, vocabulary: Vocabulary) -> Tensor:
+    return torch.from_numpy(np.bincount(corpus.words)[_lexicon_ids(corpus, vocabulary)]).float()
+
+
+def fill_spaces(network: Network, corpus: Corpus, vocabulary: Vocabulary, noise_vectors: Tensor) -> None:
+    counts, importance = word_counts(corpus, vocabulary), corpus.importance[_lexicon_ids(corpus, vocabulary)]
+    tag_counts = torch.from_numpy(np.bincount(corpus.tags, minlength=len(TAGS))).float() + 1
+    fill_space(network.word_space, noise_vectors, counts)
+    fill_space(network.tag_space, unit_scale(torch.eye(len(TAGS))), tag_counts)
+    network.word_space.gains.copy_(easy_first_gains(torch.from_numpy(importance), counts))
+
+
 @torch.no_grad()
 def new_network(corpus: Corpus, vocabulary: Vocabulary, vectors: Tensor, config: NetworkConfig) -> Network:
     """`vectors` has a row for each word of `vocabulary`."""
     network = Network(replace(config, vocabulary_size=len(vocabulary), styles=len(corpus.styles)))
-    kept = [index for index, entry in enumerate(corpus.lexicon) if entry.word in vocabulary.ids]
-    counts = torch.from_numpy(np.bincount(corpus.words)[kept]).float()
-    tag_counts = torch.from_numpy(np.bincount(corpus.tags, minlength=len(TAGS))).float() + 1
-
+    counts = word_counts(corpus, vocabulary)
     noise_vectors = unit_scale(whitened(vectors, counts, config.noise_width))
-    fill_space(network.word_space, unit_scale(noise_vectors + JITTER * torch.randn_like(noise_vectors)), counts)
-    fill_space(network.tag_space, unit_scale(torch.eye(len(TAGS))), tag_counts)
-    network.word_space.gains.copy_(easy_first_gains(torch.from_numpy(corpus.importance[kept]), counts))
+    fill_spaces(network, corpus, vocabulary, unit_scale(noise_vectors + JITTER * torch.randn_like(noise_vectors)))
     # Flatter weights here: the learned embeddings must tell rare words apart too.
     network.embeddings.copy_(unit_scale(whitened(vectors, counts.sqrt(), config.embedding_width)))
     return network

@@ -6,10 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from core.config import Architecture
 from core.network import Conditions, Network, Stream
 from core.space import NoiseSpace
 
 NULL_STYLE_SHARE = 0.1
+CASCADE_SYNTAX_SHARE = 0.25  # of its rows; tags are much easier than words
 
 
 class Batch(NamedTuple):
@@ -22,7 +24,9 @@ class Batch(NamedTuple):
     keywords: Tensor  # (B, K), -1 where there is none
 
 
-def draw_clocks(rows: int, length: int, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+def draw_clocks(
+    rows: int, length: int, generator: torch.Generator, architecture: Architecture
+) -> tuple[Tensor, Tensor]:
     """Syntax and text clocks (B, L). The mix covers every schedule and constraint that the sampler offers."""
 
     def uniform(columns: int = 1) -> Tensor:
@@ -43,7 +47,11 @@ def draw_clocks(rows: int, length: int, generator: torch.Generator) -> tuple[Ten
     alone = uniform()
     syntax = syntax.where((alone > 0.06) & (alone < 0.98), uniform() ** 0.75)
     text = text.where(alone > 0.06, 1.0).where(alone < 0.98, 0.0)  # the cascade's first phase; tagging
-    return syntax.where(~some_positions(0.12), 0.0), text.where(~some_positions(0.18), 0.0)
+    if architecture == "cascade":  # a row trains one network or the other
+        first_phase = uniform() < CASCADE_SYNTAX_SHARE
+        syntax, text = (uniform() ** 0.75).where(first_phase, 0.0), text.where(~first_phase, 1.0)
+    syntax = syntax.where(~some_positions(0.12), 0.0)
+    return torch.ones_like(syntax) if architecture == "text-only" else syntax, text.where(~some_positions(0.18), 0.0)
 
 
 def _noised(space: NoiseSpace, clean: Tensor, clock: Tensor, generator: torch.Generator) -> Tensor:
@@ -84,7 +92,8 @@ class DenoisingLoss(nn.Module):
         gamma = network.gammas()[batch.styles] * styled
         prepared = network.prepare(Conditions(present, gamma, gamma.new_full((rows,), easy_first), *batch[3:]))
 
-        tag_clock, word_clock = (clock.to(device) for clock in draw_clocks(rows, length, generator))
+        clocks = draw_clocks(rows, length, generator, network.config.architecture)
+        tag_clock, word_clock = (clock.to(device) for clock in clocks)
         word_clock = word_clock.where(batch.words >= 0, 1.0)  # no unknown token: such a position stays noise
         s = _noised(tag_space, tag_space.codes()[batch.tags], tag_clock, generator)
         x = _noised(word_space, word_space.codes(easy_first)[batch.words], word_clock, generator)

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import zlib
 from array import array
 from collections import Counter, defaultdict
@@ -76,8 +77,15 @@ def _entries(words: list[str], spellings: Counter[tuple[str, bool]]) -> list[Ent
     return [Entry(word, usual(word, proper=False), usual(word, proper=True)) for word in words]
 
 
-def prepare(paths: Sequence[Path]) -> Corpus:
-    rows = [row for path in paths for row in read_rows(path)]
+def without_words(rows: Sequence[Row], words: Sequence[str]) -> list[Row]:
+    unwanted = {word.lower() for word in words}
+    kept = [row for row in rows if unwanted.isdisjoint(re.findall(r"\w+", row.text.lower()))]
+    if not kept:
+        raise InputError("Every text holds one of the words to drop. Give --drop-texts-with fewer words.")
+    return kept
+
+
+def prepare(rows: Sequence[Row]) -> Corpus:
     processes = min(os.cpu_count() or 1, 8, 1 + len(rows) // ROWS_PER_PROCESS)
     tagged = tag_texts((row.text for row in rows), processes=processes)
     return build_corpus(rows, tqdm(tagged, "tagging", len(rows), unit="text", disable=None))
@@ -87,12 +95,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m train.prepare", description="Tag a corpus for training.")
     parser.add_argument("files", nargs="+", type=Path, help="JSON Lines, gzipped or not, with 'text' and 'style'")
     parser.add_argument("--out", required=True, type=Path, help="folder for the prepared corpus")
+    parser.add_argument("--drop-texts-with", nargs="+", metavar="WORD", help="leave out texts that hold such a word")
     options = parser.parse_args(arguments)
     with exit_on_bad_input():
         if (options.out / "corpus.json").exists():
             raise InputError(f"{options.out} already holds a corpus. Choose another --out, or delete it first.")
         options.out.mkdir(parents=True, exist_ok=True)  # fail now rather than after minutes of tagging
-        corpus = prepare(options.files)
+        rows = [row for path in options.files for row in read_rows(path)]
+        if options.drop_texts_with:
+            count, rows = len(rows), without_words(rows, options.drop_texts_with)
+            print(f"dropped {count - len(rows):,} of {count:,} texts")
+        corpus = prepare(rows)
         corpus.save(options.out)
     for style, count in zip(corpus.styles, np.bincount(corpus.document_styles), strict=True):
         print(f"{style}: {count:,} texts")

@@ -66,7 +66,6 @@ def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recip
     training, validation = (Windows(corpus, checkpoint.vocabulary, held_out=side) for side in (False, True))
     trainer = Trainer(checkpoint.network, recipe, accelerator)
     earlier_runs = checkpoint.runs
-    trainer.progress.self_conditioning = bool(earlier_runs)
     if (out / STATE).exists():
         trainer.restore(out / STATE)
         earlier_runs = earlier_runs[:-1]

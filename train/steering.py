@@ -2,50 +2,65 @@
 
 import argparse
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from core import Model, Request, load
+from core import InputError, Model, Request, load
 from core.config import MAX_LENGTH
 from core.errors import exit_on_bad_input
 from core.hardware import keep_freed_memory
 from core.options import add_model_options, add_sampling_options, sampling_settings
-from train.judges import StyleJudge
+from train.judges import LanguageJudge, StyleJudge
 from train.reading import read_rows
 from train.report import table
-from train.tagging import load_tagger, tidy
+from train.tagging import load_tagger, tidy, triplets
 
-TARGETS, SAMPLES_PER_TARGET, LENGTH = 60, 4, 24
+TARGETS, SAMPLES_PER_TARGET, LENGTH = 100, 4, 24
 Rows = Iterator[dict[str, object]]
 
 
 def constraints(model: Model, request: Request, texts: Sequence[str]) -> Rows:
-    """Real sentences lend their tags as patterns, and every third word as a template. spaCy judges the output."""
-    tagger = load_tagger()
+    """Real sentences lend their tags, every third word, and their subject-verb-object triplet. spaCy is the judge."""
+    tagger, language = load_tagger(), LanguageJudge()
     docs = tagger.pipe(map(tidy, random.Random(0).sample(texts, min(TARGETS, len(texts)))))
-    targets = [sentence for doc in docs if 3 < len(sentence := next(doc.sents)) <= MAX_LENGTH]
-    tags: list[bool] = []
-    pins: list[bool] = []
-    for number, target in enumerate(targets):
-        few = replace(request, n=SAMPLES_PER_TARGET, seed=number, style=model.styles[number % len(model.styles)])
+    targets = [sentence.as_doc() for doc in docs if 3 < len(sentence := next(doc.sents)) <= MAX_LENGTH]
+    hits: defaultdict[str, list[bool]] = defaultdict(list)
+    written: defaultdict[str, list[str]] = defaultdict(list)
+
+    def write(name: str, seed: int, **constraint: Any) -> Iterator[Any]:
+        style = model.styles[seed % len(model.styles)]
+        for sample in model.stream(replace(request, n=SAMPLES_PER_TARGET, seed=seed, style=style, **constraint)):
+            written[name].append(sample.text)
+            yield tagger(sample.text)
+
+    for seed, target in enumerate(targets):
         pattern = [token.pos_ for token in target]
-        for sample in model.stream(replace(few, pos=pattern)):
-            found = [token.pos_ for token in tagger(sample.text)]
-            tags += [found[place : place + 1] == [tag] for place, tag in enumerate(pattern)]
-        kept = [token.lower_ if token.is_alpha and place % 3 == 0 else "_" for place, token in enumerate(target)]
-        for sample in model.stream(replace(few, template=" ".join(kept))):
-            found = [token.lower_ for token in tagger.tokenizer(sample.text)]
-            pins += [found[place : place + 1] == [word] for place, word in enumerate(kept) if word != "_"]
-    lengths = [
-        len(tagger.tokenizer(sample.text)) == length
-        for length in range(1, MAX_LENGTH + 1)
-        for sample in model.stream(replace(request, n=SAMPLES_PER_TARGET, seed=length, length=length))
-    ]
-    for name, hits in (("POS pattern, positions", tags), ("pinned words", pins), ("lengths 1 to 64", lengths)):
-        yield {"constraint": name, "checked": len(hits), "met": float(np.mean(hits))}
+        for doc in write("POS pattern", seed, pos=pattern) if model.architecture != "text-only" else ():
+            hits["POS pattern"] += [place < len(doc) and doc[place].pos_ == tag for place, tag in enumerate(pattern)]
+        pins = {token.i: token.lower_ for token in target[::3] if token.is_alpha}
+        for doc in write("pinned words", seed, template=" ".join(pins.get(token.i, "_") for token in target)):
+            hits["pinned words"] += [place < len(doc) and doc[place].lower_ == word for place, word in pins.items()]
+        for doc in write("length", seed, length=len(target)):
+            hits["length"].append(len(doc) == len(target))
+        triplet = [token.lower_ for token, group in zip(target, triplets(target), strict=True) if group == 1]
+        with suppress(InputError):  # a word that the model does not know
+            for doc in write("three keywords", seed, keywords=triplet, length=len(target)) if triplet else ():
+                remaining = (token.lower_ for token in doc)
+                hits["three keywords"].append(all(word in remaining for word in triplet))
+    for name, met in hits.items():
+        yield {
+            "constraint": name,
+            "checked": len(met),
+            "met": float(np.mean(met)),
+            "Ppl": language.perplexity(written[name]),
+        }
+    yield {"constraint": "the real sentences", "Ppl": language.perplexity([target.text for target in targets])}
 
 
 def sentiment_sweep(model: Model, request: Request) -> Rows:

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 TAGGER = "en_core_web_sm"
 _BARE_CLITICS = {"nt": "n't", "m": "'m", "ve": "'ve", "re": "'re", "ll": "'ll", "s": "'s", "d": "'d"}
+# Where a corpus's makers replaced every mark by a space: "don t", "it s", "i ve".
+_LOST_APOSTROPHE = re.compile(
+    r"(?<=n) (?=t\b)|(?<=[a-z]) (?=s\b)|(?:(?<=\bi)|(?<=\bwe)|(?<=\byou)|(?<=\bthey)) (?=(?:m|ve|re|ll|d)\b)"
+)
 _OBJECTS = ("dobj", "attr", "acomp")
 
 
@@ -42,6 +46,8 @@ def load_tagger() -> "Language":
 def tidy(text: str) -> str:
     """Give each mark one spelling, so that typing habits do not take up vocabulary."""
     text = " ".join(straighten(unicodedata.normalize("NFKC", html.unescape(text))).split())
+    if re.fullmatch("[a-z ]+", text):
+        text = _LOST_APOSTROPHE.sub("'", text)
     text = re.sub(r"\.(?: ?\.)+ ?", "... ", text)
     text = re.sub(r"([!?])[!?]+", r"\1", text)
     text = re.sub(r" ?(?:--+|[\u2013\u2014]) ?| - ?|- ", f" {DASH} ", text)
@@ -53,7 +59,7 @@ def tag_texts(texts: Iterable[str], *, processes: int = 1) -> Iterator[TaggedTex
     for doc in load_tagger().pipe(map(tidy, texts), batch_size=64, n_process=processes):
         # The parser also breaks at run-on clauses; a text cut there would end in mid-air.
         ends = [s.end for s in doc.sents if s.end == len(doc) or any(t.text in SENTENCE_ENDS for t in s[-2:])]
-        yield TaggedText([_spelling(token) for token in doc], tag_ids(doc), ends, _triplets(doc))
+        yield TaggedText([_spelling(token) for token in doc], tag_ids(doc), ends, triplets(doc))
 
 
 def tag_ids(doc: "Doc") -> list[int]:
@@ -67,7 +73,7 @@ def _spelling(token: "Token") -> str:
     return token.text
 
 
-def _triplets(doc: "Doc") -> list[int]:
+def triplets(doc: "Doc") -> list[int]:
     groups = [0] * len(doc)
     found = 0
     for subject in (token for token in doc if token.dep_ == "nsubj"):

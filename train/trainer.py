@@ -47,7 +47,7 @@ class Trainer:
         self.progress = Progress()
         self.loss = accelerator.prepare(DenoisingLoss(network, compiled=recipe.compiled))
         matrices = [layer.weight for layer in network.blocks.modules() if isinstance(layer, torch.nn.Linear)]
-        tables = [network.embeddings, network.style_logits]  # of unit scale, so they need larger steps
+        tables = [network.embeddings, network.style_table]  # of unit scale, so they need larger steps
         rest = [weight for weight in network.parameters() if not any(weight is other for other in matrices + tables)]
         groups: list[dict[str, Any]] = [{"params": rest}, {"params": tables, "lr": 3 * recipe.learning_rate}]
         self.optimisers = [

@@ -155,6 +155,21 @@ def test_bad_input_names_the_cause(tiny, bad, message):
         tiny.generate(**bad)
 
 
+def test_a_cascade_model_runs_only_as_a_cascade(store_tiny):
+    model = core.load(store_tiny(architecture="cascade"))
+    for times, switch in (({}, 4), ({"t2": 0.25}, 6), ({"t1": 0.75, "t2": 0.75}, 2)):
+        schedule = model.trace(Request(n=1, steps=8, **times))[0].schedule
+        assert schedule.syntax_end == schedule.text_start == switch
+    with pytest.raises(InputError, match="Give t1 and t2 one value"):
+        model.generate(t1=0, t2=1)
+
+
+@pytest.mark.parametrize("setting", [{"pos": "DET NOUN"}, {"t1": 0.5}], ids=str)
+def test_a_text_only_model_refuses_what_needs_syntax(store_tiny, setting):
+    with pytest.raises(InputError, match="no syntax stream"):
+        core.load(store_tiny(architecture="text-only")).generate(**setting)
+
+
 @pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="needs a GPU")
 def test_a_gpu_starts_from_the_cpus_posteriors(tiny, tiny_folder):
     on_gpu, on_cpu = (model.trace(Request(n=1, length=12))[0] for model in (core.load(tiny_folder), tiny))

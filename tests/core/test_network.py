@@ -26,7 +26,21 @@ def outputs(network, length, width=6, tag_shift=0, word_shift=0, **changes):
     return [output[:, :length] for output in network(stream(17, 17, tag_shift), stream(8, 16, word_shift), *prepared)]
 
 
-def test_padding_does_not_reach_a_text(network):
+@pytest.mark.parametrize(
+    ("architecture", "tags_read_words", "words_read_tags"),
+    [("stdiff", True, True), ("cascade", False, True), ("noncascade", True, True), ("text-only", True, False)],
+)
+@pytest.mark.parametrize("personalisation", ["player", "token"])
+def test_each_variant_reads_what_it_should(store_tiny, architecture, personalisation, tags_read_words, words_read_tags):
+    network = Checkpoint.load(store_tiny(architecture=architecture, personalisation=personalisation)).network
+    tags, words = outputs(network, 5)
+    assert torch.equal(outputs(network, 5, word_shift=1)[0], tags) != tags_read_words
+    assert torch.equal(outputs(network, 5, tag_shift=1)[1], words) != words_read_tags
+    for change in ({"gamma": network.gammas()[1:]}, {"keywords": torch.tensor([[1, 2]])}):
+        changed_tags, changed_words = outputs(network, 5, **change)
+        assert not torch.equal(changed_tags, tags)
+        assert not torch.equal(changed_words, words)
+    # Padding does not reach a text.
     torch.testing.assert_close(outputs(network, 5, width=5), outputs(network, 5, width=9), atol=1e-4, rtol=1e-4)
 
 

@@ -1,13 +1,17 @@
 import pytest
 
-from core.atlas import Atlas
-from core.loading import locate
-from demo.launch import serve
-from demo.page import build_page
+from demo.launch import load_models, serve
+from demo.page import build_app
 
 
 @pytest.fixture(scope="session")
-def address(reviews):
-    page = build_page(reviews, Atlas.load(locate("reviews")))
-    yield serve(page, prevent_thread_lock=True, quiet=True)
-    page.close()
+def served(store_tiny):
+    variants = store_tiny(architecture="cascade"), store_tiny(architecture="text-only", personalisation="token")
+    return load_models(["reviews", *map(str, variants)])
+
+
+@pytest.fixture(scope="session")
+def address(served):
+    app = build_app(served)
+    yield serve(app, prevent_thread_lock=True, quiet=True)
+    app.close()

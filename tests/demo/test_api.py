@@ -20,6 +20,14 @@ def test_defaults_are_pythons(client, reviews):
     assert client.predict(api_name="/generate") == [asdict(sample) for sample in reviews.generate()]
 
 
+def test_a_call_chooses_among_the_served_models(client, served):
+    name = list(served)[1]
+    expected = served[name].model.generate(keywords=["very cold"], n=1, candidates=3)
+    assert client.predict(model=name, keywords=["very cold"], n=1, candidates=3, api_name="/generate") == [
+        asdict(expected[0])
+    ]
+
+
 def test_concurrent_calls_get_what_their_seeds_give_alone(client, reviews):
     settings = {"style": {"negative": 1, "neutral": 0.5}, "n": 2, "length": "6-9", "steps": 8}
     jobs = [client.submit(**settings, seed=seed, api_name="/generate") for seed in range(4)]
@@ -29,7 +37,13 @@ def test_concurrent_calls_get_what_their_seeds_give_alone(client, reviews):
 
 @pytest.mark.parametrize(
     ("bad", "message"),
-    [({"n": 10**6}, "from 1 to 64"), ({"steps": 129}, "from 2 to 128"), ({"pos": "NUON"}, "Did you mean NOUN")],
+    [
+        ({"n": 10**6}, "from 1 to 64"),
+        ({"steps": 129}, "from 2 to 128"),
+        ({"pos": "NUON"}, "Did you mean NOUN"),
+        ({"n": 9, "candidates": 8}, "times candidates"),
+        ({"model": "core/pretrained/reviews"}, "Unknown model"),
+    ],
 )
 def test_bad_input_names_the_cause(client, bad, message):
     with pytest.raises(AppError, match=message):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -90,6 +92,26 @@ def test_gamma_follows_the_styles_until_it_is_moved(page, reviews):
     expect(page.get_by_label("Use these in place")).to_be_checked()
     button(page, "Generate").click()
     expect_texts(page, reviews.generate(gamma=[1.5, *gamma[1:]]))
+
+
+def test_each_model_has_a_page_with_the_controls_that_apply_to_it(page, served):
+    _, cascade, text_only = served
+    page.get_by_role("link", name=cascade).click()
+    expect_texts(page, served[cascade].model.generate())
+    expect(page.get_by_label("range slider for neutral")).to_have_count(0)
+    page.get_by_label("range slider for t1 = t2").fill("0.25")
+    button(page, "Generate").click()
+    expect_texts(page, served[cascade].model.generate(t1=0.25, t2=0.25))
+    expect(page.locator("#phases .phases")).to_have_attribute("style", re.compile(r"--t2: ?0\.25"))
+    expect(page.locator("#pos-plot .bars")).to_have_count(2)
+
+    page.get_by_role("link", name=text_only).click()
+    page.get_by_role("button", name="Length, parts of speech").click()
+    page.get_by_label("Keywords").fill("soup cold")
+    page.get_by_label("Keywords").press("Enter")
+    expect_texts(page, served[text_only].model.generate(keywords="soup cold"))
+    expect(page.get_by_label("POS pattern")).to_have_count(0)
+    expect(page.locator("#phases")).to_have_count(0)
 
 
 def test_examples_work_and_bad_input_and_markup_stay_text(page, reviews):

@@ -56,7 +56,7 @@ def test_and_no_loss(new_tiny):
 
 
 def test_the_clock_mix_covers_every_way_of_sampling():
-    syntax, text = draw_clocks(4000, 12, torch.Generator().manual_seed(0))
+    syntax, text = draw_clocks(4000, 12, torch.Generator().manual_seed(0), "stdiff")
     situations = {
         "complete overlap": (syntax == text).all(1),
         "syntax ahead": ((syntax > 0) & (syntax < text)).all(1),

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from core import TAGS
+from train.evaluate import written_like
 from train.judges import LANGUAGE_MODEL, LanguageJudge
 from train.metrics import CopyFinder, repetition, syntactic_overlap
 from train.report import table
@@ -48,6 +49,11 @@ def test_batched_perplexity_and_features_equal_the_models_own(tmp_path):
     assert judge.perplexity(texts) == pytest.approx(math.exp(nats / sum(row.numel() - 1 for row in rows)), rel=0.02)
     last_state = model.transformer(rows[1][:, 1:]).last_hidden_state[0, -1]
     assert judge.features(texts)[1] == pytest.approx(last_state.tolist(), abs=0.1)
+
+
+def test_texts_take_a_bare_references_form_and_are_otherwise_left_alone():
+    assert written_like(["i dont know."], ["I don't feel \u2013 well"]) == ["i dont feel well."]
+    assert written_like(["i dont know.", "Nor I."], ["I don't"]) == ["I don't"]
 
 
 def test_a_table_leaves_missing_cells_empty():

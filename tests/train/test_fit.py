@@ -17,13 +17,24 @@ from train.trainer import Recipe, Trainer
 RECIPE = Recipe(batch_words=256, batches_per_step=1, learning_rate=0.02)
 
 
-def test_a_short_run_learns_the_toy_grammar_and_its_styles(new_tiny, corpus, tmp_path, capsys):
-    run(new_tiny(), corpus, tmp_path, Budget(steps=250), RECIPE)
+@pytest.mark.parametrize(
+    "kinds",
+    [
+        {},
+        {"architecture": "cascade"},
+        {"architecture": "noncascade", "personalisation": "token"},
+        {"architecture": "text-only"},
+    ],
+    ids=str,
+)
+def test_a_short_run_learns_the_toy_grammar_and_its_styles(new_tiny, corpus, tmp_path, capsys, kinds):
+    run(new_tiny(**kinds), corpus, tmp_path, Budget(steps=250), RECIPE)
     assert re.search(r"validation loss .*\n  positive: ", capsys.readouterr().out)
     model = core.load(tmp_path)
     for style, adjectives in (("positive", "great|lovely|superb|fresh"), ("negative", "awful|cold|rude")):
-        texts = [sample.text for sample in model.generate(style=style, length=5, n=20)]
-        assert sum(bool(re.fullmatch(rf"The \w+ was ({adjectives})\.", text)) for text in texts) >= 17
+        samples = model.generate(style=style, length=5, n=20)
+        assert sum(bool(re.fullmatch(rf"The \w+ was ({adjectives})\.", each.text)) for each in samples) >= 17
+        assert sum(each.tags == ["DET", "NOUN", "AUX", "ADJ", "PUNCT"] for each in samples) >= 17
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(new_tiny, corpus, tmp_path, monkeypatch):
@@ -74,8 +85,8 @@ def test_a_model_is_trained_further_to_a_step_or_time_budget(command, tiny_folde
 def test_the_command_refuses_what_would_lose_or_spoil_a_model(command, tiny_folder, tmp_path):
     with pytest.raises(SystemExit, match="holds a model but no run"):
         command("--out", tiny_folder)
-    with pytest.raises(SystemExit, match="model's styles are positive, negative, neutral"):
-        command("--out", tmp_path / "out", "--start-from", "reviews")
+    with pytest.raises(SystemExit, match="model's architecture is stdiff"):
+        command("--out", tmp_path / "out", "--start-from", tiny_folder, "--architecture", "cascade")
     with pytest.raises(SystemExit, match="--minutes must be a number"):
         command("--out", tmp_path / "out", "--minutes", "nan")
 

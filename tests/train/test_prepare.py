@@ -52,6 +52,20 @@ def test_tidy_gives_each_mark_one_spelling():
     )
 
 
+def test_tidy_restores_apostrophes_only_where_all_marks_are_lost():
+    assert tidy("i m sure it s what they ve said and i don t want to re read") == (
+        "i'm sure it's what they've said and i don't want to re read"
+    )
+    assert tidy("An t shirt in size s") == "An t shirt in size s"
+
+
+def test_texts_with_unwanted_words_are_dropped():
+    rows = [Row("see a HREF here", "joy"), Row("an imgur post", "joy")]
+    assert prepare.without_words(rows, ["href", "img"]) == rows[1:]
+    with pytest.raises(InputError, match="Every text"):
+        prepare.without_words(rows, ["see", "post"])
+
+
 def test_tagging_finds_sentences_clitics_and_triplets():
     (tagged,) = tag_texts(["We visited the restaurant. I dont know."])
     assert tagged.words == ["We", "visited", "the", "restaurant", ".", "I", "do", "n't", "know", "."]

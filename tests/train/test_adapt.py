@@ -1,0 +1,49 @@
+import zlib
+from dataclasses import replace
+
+import pytest
+import torch
+
+import core
+from core.atlas import Atlas
+from core.checkpoint import Checkpoint
+from core.loading import locate
+from core.vocabulary import Entry
+from train import adapt, pack
+
+
+def fake_vectors(words):
+    return torch.stack(
+        [torch.randn(32, generator=torch.Generator().manual_seed(zlib.crc32(w.encode()))) for w in words]
+    )
+
+
+@pytest.mark.parametrize("personalisation", ["player", "token"])
+def test_known_words_and_styles_keep_what_was_learned(store_tiny, corpus, monkeypatch, personalisation):
+    monkeypatch.setattr(adapt, "pretrained_vectors", fake_vectors)
+    parent = Checkpoint.load(store_tiny(personalisation=personalisation))
+    lexicon = [Entry("ramen", "ramen", "Ramen") if entry.word == "soup" else entry for entry in corpus.lexicon[::-1]]
+    other = replace(corpus, styles=["grumpy", "positive"], lexicon=lexicon)
+    child = adapt.adapt(parent, other, seed=0)
+
+    assert [style.name for style in child.styles] == ["grumpy", "positive"]
+    assert torch.equal(child.network.style_table[1], parent.network.style_table[0])
+    torch.testing.assert_close(child.network.blocks.state_dict(), parent.network.blocks.state_dict())
+    old, new = parent.vocabulary.ids["pizza"], child.vocabulary.ids["pizza"]
+    assert torch.equal(child.network.embeddings[new], parent.network.embeddings[old])
+    assert torch.equal(child.network.word_space.vectors[new], parent.network.word_space.vectors[old])
+    assert "soup" not in child.vocabulary.ids
+    assert "ramen" in core.Model(child).generate(style="grumpy", keywords="ramen", n=1, steps=2)[0].text.lower()
+
+
+def test_an_int8_copy_is_smaller_and_predicts_the_same(reviews, tmp_path):
+    pack.main(["reviews", "--out", str(tmp_path), "--int8"])
+    assert (tmp_path / "weights.safetensors").stat().st_size < 0.6 * (
+        locate("reviews") / "weights.safetensors"
+    ).stat().st_size
+    assert Atlas.load(tmp_path).styles == reviews.styles
+    request = core.Request(n=1, template="the food was very _ and the staff was _ .", steps=2)
+    small, full = (model.trace(request)[0].words.probabilities[0] for model in (core.load(tmp_path), reviews))
+    assert small == pytest.approx(full, abs=0.05)
+    with pytest.raises(SystemExit, match="already holds a model"):
+        pack.main(["reviews", "--out", str(tmp_path)])

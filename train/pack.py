@@ -1,0 +1,33 @@
+"""Copy a model for sharing, without its run's state: python -m train.pack MODEL --out DIR [--int8]"""
+
+import argparse
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from core.atlas import Atlas
+from core.checkpoint import HEADER, Checkpoint
+from core.errors import InputError, exit_on_bad_input
+from core.loading import locate
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m train.pack", description="Copy a model for sharing.")
+    parser.add_argument("model", help="A shipped name, a folder or a Hub id.")
+    parser.add_argument("--out", required=True, type=Path, help="A folder that holds no model yet.")
+    parser.add_argument("--int8", action="store_true", help="Store the large matrices in 8 bits, at half the size.")
+    options = parser.parse_args(arguments)
+    with exit_on_bad_input():
+        if (options.out / HEADER).exists():
+            raise InputError(f"{options.out} already holds a model. Choose another --out, or delete it first.")
+        source = locate(options.model)
+        Checkpoint.load(source).save(options.out, int8=options.int8)
+        if atlas := Atlas.load(source):
+            atlas.save(options.out)
+        if (source / "README.md").exists() and not (options.out / "README.md").exists():
+            shutil.copy(source / "README.md", options.out)
+    print(f"{options.out}: {sum(path.stat().st_size for path in options.out.iterdir()) / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    main()
