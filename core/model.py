@@ -23,7 +23,7 @@ from core.mbr import least_risky
 from core.network import Conditions
 from core.request import Request
 from core.results import CANDIDATES, Candidates, Sample, Trajectory, top_candidates, write_sample
-from core.sampler import FREE, UNKNOWN, Dynamics, Start, denoise
+from core.sampler import FREE, UNKNOWN, Start, denoise
 from core.schedule import Schedule, phase_times
 from core.styles import resolve_style
 from core.tags import TAGS
@@ -138,7 +138,7 @@ class Model:
             conditions = conditions._replace(keywords=keywords.ids.expand(rows, -1))
 
         starts = tag_start, word_start
-        steps = denoise(self.network, conditions, starts, schedule, _dynamics(request), self._allowed, keywords)
+        steps = denoise(self.network, conditions, starts, schedule, request, self._allowed, keywords)
         kept = [
             [*top_candidates(step.tags, CANDIDATES), *top_candidates(step.words, CANDIDATES)]
             for number, step in enumerate(steps, 1)
@@ -168,9 +168,3 @@ class Model:
                 f"This model cannot write the keyword {shown(word)}. Choose a commoner word, or pin it in a template."
             )
         return ids
-
-
-def _dynamics(request: Request) -> Dynamics:
-    """Variety moves along the line on which temperature and churn best trade perplexity against repetition."""
-    temperature, churn = 0.8 + 0.2 * request.variety, 1 - request.variety
-    return Dynamics(request.easy_first, request.guidance, temperature, churn)

@@ -6,19 +6,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from core.dynamics import GUIDED_ABOVE, Move, move_at
 from core.keywords import Keywords
 from core.network import Conditions, Network, Stream
+from core.request import Request
 from core.schedule import Schedule
 from core.space import NoiseSpace
 
 FREE, UNKNOWN = -1, -2  # in place of a held id; a pinned word outside the vocabulary stays pure noise
-
-
-class Dynamics(NamedTuple):
-    easy_first: float
-    guidance: float
-    temperature: float
-    churn: float  # 0 is DDPM; 1 re-noises the prediction from scratch at each step
 
 
 class Start(NamedTuple):
@@ -52,7 +47,7 @@ class _Walk:
         logits = self.space.queries(self.x, self.clock).to(self.keys.dtype) @ self.keys.T
         return Stream(self.x, self.clock, logits.softmax(-1) @ self.embeddings, self.belief), logits
 
-    def advance(self, posterior: Tensor, step: int, before: float, after: float, churn: float) -> None:
+    def advance(self, posterior: Tensor, step: int, before: float, after: float, move: Move) -> None:
         x0, self.belief = (posterior @ self.values).tensor_split([self.codes.shape[1]], -1)
         if after == before:
             return
@@ -61,41 +56,40 @@ class _Walk:
             x = self.codes[posterior.argmax(-1)]
         else:
             a, b = self.space.sigma(self.clock)[..., None], self.space.sigma(clock)[..., None]
-            kept = (b / a) ** 2 * (1 - churn)
-            x = x0.float().lerp(self.x, kept) + (b**2 - (kept * a) ** 2).sqrt() * self.noise[step + 1]
+            kept = (b / a) ** 2 * (1 - move.churn)
+            x = x0.float().lerp(self.x, kept) + (b**2 - (kept * a) ** 2).sqrt() * move.noise * self.noise[step + 1]
         self.x, self.clock = x.where(self.free[..., None], self.x), clock
 
 
 @torch.inference_mode()
 def denoise(
-    network: Network, conditions: Conditions, starts: tuple[Start, Start], schedule: Schedule, dynamics: Dynamics,
+    network: Network, conditions: Conditions, starts: tuple[Start, Start], schedule: Schedule, request: Request,
     allowed_words: Tensor, keywords: Keywords | None = None,
 ) -> Iterator[Step]:  # fmt: skip
     """Yield each step's posteriors. The last step's likeliest tags and words are the result."""
     embeddings = network.embeddings
     tag_identity = torch.eye(len(network.tag_space.vectors), device=embeddings.device)
     tags = _Walk(network.tag_space, tag_identity, starts[0], 0.0, tag_identity.any(0))
-    words = _Walk(network.word_space, embeddings, starts[1], dynamics.easy_first, allowed_words)
-    guided = dynamics.guidance != 1
-    if guided:  # the null style rides in the second half of the batch
-        doubled = Conditions._make(part if part is None else torch.cat([part, part]) for part in conditions)
-        conditions = doubled._replace(gamma=torch.cat([conditions.gamma, torch.zeros_like(conditions.gamma)]))
-    prepared = network.prepare(conditions)
+    words = _Walk(network.word_space, embeddings, starts[1], request.easy_first, allowed_words)
+    doubled = Conditions._make(part if part is None else torch.cat([part, part]) for part in conditions)
+    doubled = doubled._replace(gamma=torch.cat([conditions.gamma, torch.zeros_like(conditions.gamma)]))
+    styled, with_null_style = network.prepare(conditions), network.prepare(doubled)
 
     for step in range(schedule.steps):
-        (tag_input, tag_logits), (word_input, word_logits) = tags.observe(), words.observe()
-        if guided:
-            inputs = (Stream(*(torch.cat([part, part]) for part in stream)) for stream in (tag_input, word_input))
-            halves = (output.float().chunk(2) for output in network(*inputs, *prepared))
-            tag_context, word_query = (plain.lerp(styled, dynamics.guidance) for styled, plain in halves)
-        else:
-            tag_context, word_query = network(tag_input, word_input, *prepared)
-        word_query = (word_query / dynamics.temperature).to(embeddings.dtype)
-        word_logits.flatten(0, 1).addmm_(word_query.flatten(0, 1), embeddings.T)
-        posteriors = Step((tag_logits + tag_context / dynamics.temperature).softmax(-1), word_logits.softmax(-1))
         before, after = schedule.clocks(step), schedule.clocks(step + 1)
+        tag_move, word_move = (move_at(clock, request.variety) for clock in before)
+        (tag_input, tag_logits), (word_input, word_logits) = tags.observe(), words.observe()
+        if request.guidance != 1 and before[1] > GUIDED_ABOVE:  # the null style rides in the batch's second half
+            inputs = (Stream(*(torch.cat([part, part]) for part in stream)) for stream in (tag_input, word_input))
+            halves = (output.float().chunk(2) for output in network(*inputs, *with_null_style))
+            tag_context, word_query = (plain.lerp(own, request.guidance) for own, plain in halves)
+        else:
+            tag_context, word_query = network(tag_input, word_input, *styled)
+        word_query = (word_query / word_move.temperature).to(embeddings.dtype)
+        word_logits.flatten(0, 1).addmm_(word_query.flatten(0, 1), embeddings.T)
+        posteriors = Step((tag_logits + tag_context / tag_move.temperature).softmax(-1), word_logits.softmax(-1))
         if keywords:
             posteriors = posteriors._replace(words=keywords.condition(posteriors.words, final=after[1] == 0))
         yield posteriors
-        tags.advance(posteriors.tags, step, before[0], after[0], dynamics.churn)
-        words.advance(posteriors.words, step, before[1], after[1], dynamics.churn)
+        tags.advance(posteriors.tags, step, before[0], after[0], tag_move)
+        words.advance(posteriors.words, step, before[1], after[1], word_move)
