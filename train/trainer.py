@@ -14,6 +14,7 @@ from torch import Tensor
 from core.network import Network
 from core.storage import parse_versioned, reading, versioned_json, write_atomically
 from train.loss import Batch, DenoisingLoss
+from train.muon import Muon
 from train.windows import Windows
 
 FORMAT_VERSION = 1
@@ -51,7 +52,7 @@ class Trainer:
         rest = [weight for weight in network.parameters() if not any(weight is other for other in matrices + tables)]
         groups: list[dict[str, Any]] = [{"params": rest}, {"params": tables, "lr": 3 * recipe.learning_rate}]
         self.optimisers = [
-            torch.optim.Muon(matrices, recipe.learning_rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            Muon(matrices, recipe.learning_rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(groups, recipe.learning_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
         ]
         self.rates = [(group, group["lr"]) for optimiser in self.optimisers for group in optimiser.param_groups]
