@@ -35,6 +35,7 @@ def _start() -> Workers:
     def take_share(_: int) -> None:
         torch.get_num_threads()  # settles this thread's count, which its first operation would otherwise reset
         torch.set_num_threads(cores // size)
+        torch.set_flush_denormal(True)  # also per thread; sharp posteriors are full of them, and they are slow
         all_started.wait()
 
     list(pool.map(take_share, range(size)))

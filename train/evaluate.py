@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import random
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -102,7 +103,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise InputError(f"These metrics need at least {MIN_TEXTS} texts per style. Raise -n.")
         model, reference = load(options.model, device=options.device), read_rows(options.reference)
         training = [row for path in options.train for row in read_rows(path)]
-        print(table(list(evaluate(model, request, reference, training, options.cache))))
+        rows = []
+        for row in evaluate(model, request, reference, training, options.cache):
+            rows.append(row)
+            print(table([row]), file=sys.stderr)  # each takes minutes on a CPU
+        print(table(rows))
 
 
 if __name__ == "__main__":

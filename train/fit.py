@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import torch
 from accelerate import PartialState
 
 from core.checkpoint import HEADER, Checkpoint
@@ -106,4 +107,5 @@ if __name__ == "__main__":
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(cache, "8192")
     keep_freed_memory()
+    torch.set_flush_denormal(True)  # sharp posteriors are full of them, and they are slow
     main()
