@@ -41,7 +41,8 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 def _parse(line: str, path: Path, number: int) -> Row | None:
     place = f"{path}, line {number}"
     try:
-        fields = {key.strip().lower(): value for key, value in json.loads(line).items()}
+        record = json.loads(line, parse_constant=lambda _: None)  # a table's empty cell is often exported as NaN
+        fields = {key.strip().lower(): value for key, value in record.items()}
     except (ValueError, AttributeError):
         raise InputError(f"{place} is not a JSON object: {shown(line.strip())}. Give one object a line.") from None
     text, style, group = fields.get("text"), fields.get("style"), fields.get("group")

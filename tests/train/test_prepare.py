@@ -120,3 +120,9 @@ def test_a_corpus_stored_in_format_1_opens_whole():
     assert corpus.keyword_groups[:4].tolist() == [1, 1, 0, 1]
     assert corpus.document_offsets.tolist() == [0, 11, 16]
     assert [corpus.styles[style] for style in corpus.document_styles] == ["positive", "negative"]
+
+
+def test_rows_whose_group_is_nan_do_not_form_a_group(tmp_path):
+    path = tmp_path / "exported.jsonl"
+    path.write_text('{"text": "Fine.", "style": "a", "group": NaN}\n{"text": NaN, "style": "a", "group": 1}\n')
+    assert read_rows(path) == [Row("Fine.", "a")]
