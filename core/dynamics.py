@@ -4,10 +4,13 @@ It explores while the text is noise, which is when texts come to differ, and gro
 when grammar is decided. At equal repetition, that reads better than any constant setting.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
+from torch import Tensor
 
+Solver = Literal["cooled", "ddpm", "ddim"]  # ours, and the two that the papers use
+SOLVERS = get_args(Solver)
 GUIDED_ABOVE = 0.4  # by this clock the style is decided, and guidance would only cost its second pass
 
 
@@ -15,13 +18,22 @@ class Move(NamedTuple):
     temperature: float  # of the context logits
     churn: float  # 0 is DDPM; 1 re-noises the prediction from scratch
     noise: float  # scales the fresh noise; below 1, words stay nearer the prediction
+    deterministic: bool = False  # DDIM: shrink the noise that is there, and add none
+
+    def towards(self, x: Tensor, x0: Tensor, before: Tensor, after: Tensor, noise: Tensor) -> Tensor:
+        """Take `x` from sigma `before` to sigma `after`, given the prediction `x0` and unit `noise`."""
+        if self.deterministic:
+            return x0.lerp(x, after / before)
+        kept = (after / before) ** 2 * (1 - self.churn)
+        return x0.lerp(x, kept) + (after**2 - (kept * before) ** 2).sqrt() * self.noise * noise
 
 
-# At clocks 0 (clean), 0.5 and 1 (pure noise).
-MOST_FLUENT = np.array([Move(0.5, 1.0, 0.7), Move(0.6, 1.0, 0.8), Move(1.0, 0.0, 1.0)])
-MOST_VARIED = np.array([Move(0.8, 1.0, 0.9), Move(1.0, 1.0, 1.0), Move(1.2, 0.0, 1.2)])
+# (temperature, churn, noise) at clocks 0 (clean), 0.5 and 1 (pure noise).
+MOST_FLUENT = np.array([(0.5, 1.0, 0.7), (0.6, 1.0, 0.8), (1.0, 0.0, 1.0)])
+MOST_VARIED = np.array([(0.8, 1.0, 0.9), (1.0, 1.0, 1.0), (1.2, 0.0, 1.2)])
 
 
-def move_at(clock: float, variety: float) -> Move:
+def move_at(clock: float, variety: float, solver: Solver) -> Move:
     knots = MOST_FLUENT + variety * (MOST_VARIED - MOST_FLUENT)
-    return Move(*(float(np.interp(clock, (0, 0.5, 1), column)) for column in knots.T))
+    temperature, churn, noise = (float(np.interp(clock, (0, 0.5, 1), column)) for column in knots.T)
+    return Move(temperature, churn, noise) if solver == "cooled" else Move(temperature, 0, 1, solver == "ddim")

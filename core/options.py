@@ -15,6 +15,7 @@ HELP = {
     "steps": "More steps are slower and more fluent.",
     "guidance": "How hard to push towards the style; 1 is no push.",
     "variety": "0 is the most fluent, 1 the most varied.",
+    "solver": "How a step re-noises: cooled reads best; ddpm and ddim are the papers' rules.",
     "candidates": "Write this many for each text, and keep the one most like the rest (minimum Bayes risk).",
 }
 
@@ -35,7 +36,8 @@ def add_sampling_options(parser: argparse.ArgumentParser) -> None:
         default = getattr(Request, name)
         note = " (as suits the model)" if default is None else " (%(default)s)"
         parser.add_argument(flag, type=kind, default=default, help=HELP[name] + note)
+    parser.add_argument("--solver", type=str.lower, default=Request.solver, help=HELP["solver"] + " (%(default)s)")
 
 
 def sampling_settings(options: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in BOUNDS}
+    return {name: getattr(options, name) for name in (*BOUNDS, "solver")}

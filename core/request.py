@@ -7,7 +7,8 @@ from numbers import Integral, Real
 from typing import NamedTuple
 
 from core.config import MAX_LENGTH
-from core.errors import InputError, shown
+from core.dynamics import SOLVERS, Solver
+from core.errors import InputError, shown, unknown
 
 
 class Bounds(NamedTuple):
@@ -53,12 +54,15 @@ class Request:
     steps: int = 32
     guidance: float = 2.0
     variety: float = 0.5  # 0 is the most fluent and 1 the most varied
+    solver: Solver = "cooled"
     candidates: int = 1  # written for each sample; the one of minimum Bayes risk is kept
 
     def __post_init__(self) -> None:
         for name, bounds in BOUNDS.items():
             if getattr(self, name) is not None or name not in ("t1", "t2"):
                 bounds.check(name, getattr(self, name))
+        if self.solver not in SOLVERS:
+            raise unknown("solver", self.solver, SOLVERS)
         if self.n * self.candidates > BOUNDS["n"].high:
             raise InputError(f"n times candidates must be at most {BOUNDS['n'].high:,}. Lower one of them.")
         if self.t1 is not None and self.t2 is not None and self.t1 > self.t2:

@@ -55,9 +55,8 @@ class _Walk:
         if after == 0:
             x = self.codes[posterior.argmax(-1)]
         else:
-            a, b = self.space.sigma(self.clock)[..., None], self.space.sigma(clock)[..., None]
-            kept = (b / a) ** 2 * (1 - move.churn)
-            x = x0.float().lerp(self.x, kept) + (b**2 - (kept * a) ** 2).sqrt() * move.noise * self.noise[step + 1]
+            sigmas = self.space.sigma(self.clock)[..., None], self.space.sigma(clock)[..., None]
+            x = move.towards(self.x, x0.float(), *sigmas, self.noise[step + 1])
         self.x, self.clock = x.where(self.free[..., None], self.x), clock
 
 
@@ -77,7 +76,7 @@ def denoise(
 
     for step in range(schedule.steps):
         before, after = schedule.clocks(step), schedule.clocks(step + 1)
-        tag_move, word_move = (move_at(clock, request.variety) for clock in before)
+        tag_move, word_move = (move_at(clock, request.variety, request.solver) for clock in before)
         (tag_input, tag_logits), (word_input, word_logits) = tags.observe(), words.observe()
         if request.guidance != 1 and before[1] > GUIDED_ABOVE:  # the null style rides in the batch's second half
             inputs = (Stream(*(torch.cat([part, part]) for part in stream)) for stream in (tag_input, word_input))

@@ -40,6 +40,7 @@ def add_endpoint(models: Mapping[str, Model]) -> None:
         candidates: int = Request.candidates,
         gamma: list[float] | None = None,
         model: str = next(iter(models)),
+        solver: str = Request.solver,
     ) -> list[dict[str, Any]]:
         """Write n texts. Returns one object for each, with its text, words and tags."""
         settings = {name: value for name, value in locals().items() if name not in ("model", "models")}

@@ -9,6 +9,7 @@ from typing import Any
 import gradio as gr
 
 from core import TAGS, Model, Request
+from core.dynamics import SOLVERS
 from core.options import HELP
 from core.request import BOUNDS
 from core.schedule import phase_times
@@ -91,6 +92,7 @@ class Controls:
                 "easy_first": _setting("easy_first", "Easy-first strength"),
                 "guidance": _setting("guidance", "Guidance", 0.1),
                 "steps": _setting("steps", "Steps", 1, MAX_STEPS),
+                "solver": gr.Radio(SOLVERS, value=Request.solver, label="Solver", info=HELP["solver"]),
                 "n": _setting("n", "Samples", 1, MAX_PLAYED_SAMPLES),
                 "candidates": _setting("candidates", "Candidates per sample", 1, MAX_CANDIDATES),
                 "seed": gr.Number(Request.seed, label="Seed", info=HELP["seed"]),
@@ -148,4 +150,4 @@ class Controls:
 
         releases = [field.release for field in self.inputs if isinstance(field, gr.Slider)]
         submits = [field.submit for field in (*constraints, self.fields["seed"])]
-        generate_on(partial(gr.on, [self.generate.click, *releases, *submits]))
+        generate_on(partial(gr.on, [self.generate.click, self.fields["solver"].input, *releases, *submits]))

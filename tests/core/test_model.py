@@ -70,6 +70,8 @@ def test_blocked_words_are_written_only_when_pinned(tiny):
         {"steps": 5},
         {"guidance": 1},
         {"variety": 1},
+        {"solver": "ddpm"},
+        {"solver": "ddim"},
     ],
     ids=str,
 )
@@ -139,6 +141,7 @@ def test_settling_step_is_the_last_change():
         ({"n": True}, "n must be a whole number"),
         ({"steps": 10**9}, "steps must be a whole number from 2 to 500"),
         ({"seed": -1}, "seed must be"),
+        ({"solver": "dim"}, "Unknown solver 'dim'. Did you mean ddim"),
         ({"length": 65}, "length must be a whole number from 1 to 64"),
         ({"length": "long"}, "a range such as 10-20"),
         ({"length": (9, 3)}, "Write it as 3-9"),

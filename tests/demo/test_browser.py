@@ -94,6 +94,12 @@ def test_gamma_follows_the_styles_until_it_is_moved(page, reviews):
     expect_texts(page, reviews.generate(gamma=[1.5, *gamma[1:]]))
 
 
+def test_choosing_a_solver_generates_with_it(page, reviews):
+    page.get_by_role("button", name="Sampling").click()
+    page.get_by_label("ddim").click()
+    expect_texts(page, reviews.generate(solver="ddim"))
+
+
 def test_each_model_has_a_page_with_the_controls_that_apply_to_it(page, served):
     _, cascade, text_only = served
     page.get_by_role("link", name=cascade).click()

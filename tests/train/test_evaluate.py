@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -6,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
-from core import TAGS
+from core import TAGS, Request
+from train.ablate import ablations
 from train.evaluate import written_like
 from train.judges import LANGUAGE_MODEL, LanguageJudge
 from train.metrics import CopyFinder, repetition, syntactic_overlap
@@ -49,6 +51,12 @@ def test_batched_perplexity_and_features_equal_the_models_own(tmp_path):
     assert judge.perplexity(texts) == pytest.approx(math.exp(nats / sum(row.numel() - 1 for row in rows)), rel=0.02)
     last_state = model.transformer(rows[1][:, 1:]).last_hidden_state[0, -1]
     assert judge.features(texts)[1] == pytest.approx(last_state.tolist(), abs=0.1)
+
+
+def test_each_ablation_scores_texts_of_its_own(tiny):
+    rows = list(ablations(tiny, Request(n=4, steps=6), SimpleNamespace(perplexity=tuple)))
+    assert {"none", "t1 0.5, t2 0.5"} <= {row["change"] for row in rows}
+    assert len({row["Ppl"] for row in rows}) == len(rows)
 
 
 def test_texts_take_a_bare_references_form_and_are_otherwise_left_alone():
