@@ -11,7 +11,7 @@ from torch import Tensor
 
 Solver = Literal["cooled", "ddpm", "ddim"]  # ours, and the two that the papers use
 SOLVERS = get_args(Solver)
-GUIDED_ABOVE = 0.4  # by this clock the style is decided, and guidance would only cost its second pass
+GUIDED_ABOVE = 0.7  # by this clock the style is decided, and guidance would only cost its second pass
 
 
 class Move(NamedTuple):
@@ -28,12 +28,16 @@ class Move(NamedTuple):
         return x0.lerp(x, kept) + (after**2 - (kept * before) ** 2).sqrt() * self.noise * noise
 
 
-# (temperature, churn, noise) at clocks 0 (clean), 0.5 and 1 (pure noise).
-MOST_FLUENT = np.array([(0.5, 1.0, 0.7), (0.6, 1.0, 0.8), (1.0, 0.0, 1.0)])
-MOST_VARIED = np.array([(0.8, 1.0, 0.9), (1.0, 1.0, 1.0), (1.2, 0.0, 1.2)])
+# (temperature, churn, noise) at evenly spaced clocks from 0 (clean) to 1 (pure noise).
+MOST_FLUENT = np.array([(0.4, 1, 0.6), (0.4, 1, 0.7), (0.45, 1, 0.9), (0.6, 0, 1), (0.9, 0, 1)])
+MOST_VARIED = np.array([(0.6, 1, 0.8), (0.7, 1, 0.9), (0.85, 0.7, 1.1), (1.0, 0, 1), (1.1, 0, 1)])
+
+
+def rarity_penalty(variety: float) -> float:
+    return 2 * (1 - variety)
 
 
 def move_at(clock: float, variety: float, solver: Solver) -> Move:
     knots = MOST_FLUENT + variety * (MOST_VARIED - MOST_FLUENT)
-    temperature, churn, noise = (float(np.interp(clock, (0, 0.5, 1), column)) for column in knots.T)
+    temperature, churn, noise = (float(np.interp(clock, np.linspace(0, 1, len(knots)), column)) for column in knots.T)
     return Move(temperature, churn, noise) if solver == "cooled" else Move(temperature, 0, 1, solver == "ddim")

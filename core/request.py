@@ -51,9 +51,9 @@ class Request:
     t1: float | None = None  # the syntax clock runs from T to t1 * T; left out, these two suit the model
     t2: float | None = None  # the text clock runs from t2 * T to 0
     easy_first: float = 0.5
-    steps: int = 32
-    guidance: float = 2.0
-    variety: float = 0.5  # 0 is the most fluent and 1 the most varied
+    steps: int = 24
+    guidance: float = 4.0
+    variety: float = 0.65  # 0 is the most fluent and 1 the most varied
     solver: Solver = "cooled"
     candidates: int = 1  # written for each sample; the one of minimum Bayes risk is kept
 

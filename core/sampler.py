@@ -6,9 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from core.dynamics import GUIDED_ABOVE, Move, move_at
+from core.dynamics import GUIDED_ABOVE, Move, move_at, rarity_penalty
 from core.keywords import Keywords
 from core.network import Conditions, Network, Stream
+from core.penalties import Penalties
 from core.request import Request
 from core.schedule import Schedule
 from core.space import NoiseSpace
@@ -73,6 +74,7 @@ def denoise(
     doubled = Conditions._make(part if part is None else torch.cat([part, part]) for part in conditions)
     doubled = doubled._replace(gamma=torch.cat([conditions.gamma, torch.zeros_like(conditions.gamma)]))
     styled, with_null_style = network.prepare(conditions), network.prepare(doubled)
+    penalties, previous = Penalties(network.word_space.log_prior, starts[1].held >= 0), None
 
     for step in range(schedule.steps):
         before, after = schedule.clocks(step), schedule.clocks(step + 1)
@@ -86,9 +88,12 @@ def denoise(
             tag_context, word_query = network(tag_input, word_input, *styled)
         word_query = (word_query / word_move.temperature).to(embeddings.dtype)
         word_logits.flatten(0, 1).addmm_(word_query.flatten(0, 1), embeddings.T)
+        if request.solver == "cooled":
+            penalties.apply(word_logits, previous, rarity_penalty(request.variety))
         posteriors = Step((tag_logits + tag_context / tag_move.temperature).softmax(-1), word_logits.softmax(-1))
         if keywords:
             posteriors = posteriors._replace(words=keywords.condition(posteriors.words, final=after[1] == 0))
         yield posteriors
+        previous = posteriors.words
         tags.advance(posteriors.tags, step, before[0], after[0], tag_move)
         words.advance(posteriors.words, step, before[1], after[1], word_move)

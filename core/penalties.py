@@ -1,0 +1,36 @@
+"""Corrections to the word logits, for the two faults that a small model's text shows most.
+
+A low temperature sharpens what the context adds to a word's prior, which favours rare names that only loosely fit. And
+positions that settle at the same time cannot see each other's choice, so they often choose the same word.
+"""
+
+import torch
+from torch import Tensor
+
+from core.results import top_candidates
+
+RARE_BELOW = -8.0  # log prior: one word in 3,000
+CONTENT_BELOW = -5.5  # commoner words and marks recur in any text
+ECHO_NATS, STUTTER_NATS = 2.0, 12.0  # for a content word used earlier, and for any word twice in a row
+
+
+class Penalties:
+    def __init__(self, log_prior: Tensor, held: Tensor) -> None:
+        """`held` (B, L) marks the pinned positions."""
+        self.rarity = (RARE_BELOW - log_prior).clamp(min=0)  # (V,)
+        self.is_content = log_prior < CONTENT_BELOW
+        position = torch.arange(held.shape[1], device=held.device)
+        gap = position[:, None] - position  # (L, L) a position minus the one that it looks at
+        # Of two free positions only the later gives way, or both would drop the word.
+        self.earlier, self.adjacent = gap > 0, (gap == 1) | ((gap == -1) & held[:, None])
+
+    def apply(self, logits: Tensor, previous: Tensor | None, rarity: float) -> None:
+        """Lower `logits` (B, L, V) in place, given the previous step's posterior."""
+        logits.sub_(self.rarity.to(logits.dtype), alpha=rarity)
+        if previous is not None:
+            odds, ids = (part.mT for part in top_candidates(previous, 1))  # (B, 1, L) each
+            nats = ECHO_NATS * (self.earlier & self.is_content[ids]) + STUTTER_NATS * self.adjacent  # (B, L, L)
+            # Summed over the positions that share a word, so that writing it needs no atomic, unordered additions.
+            nats = (nats * odds.float()) @ (ids.mT == ids).float()
+            ids = ids.expand_as(nats)
+            logits.scatter_(2, ids, logits.gather(2, ids) - nats.to(logits.dtype))
