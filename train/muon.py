@@ -18,7 +18,7 @@ class _SkipBfloat16(TorchFunctionMode):
 class Muon(torch.optim.Muon):
     """The original always orthogonalises in bf16, which an AVX2 CPU multiplies sixty times slower than fp32."""
 
-    def step(self, closure: None = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         device = self.param_groups[0]["params"][0].device
         with nullcontext() if fastest_dtype(device) == torch.bfloat16 else _SkipBfloat16():
-            super().step()
+            return super().step(closure)
