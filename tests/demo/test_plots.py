@@ -28,8 +28,7 @@ def test_offline_the_map_still_shows_the_corpus(tiny):
         def __call__(self, texts):
             raise OSError("no network")
 
-    charts = Charts(tiny, ATLAS)
-    charts.embed = Offline()
+    charts = Charts(tiny, ATLAS, Offline())
     *_, figure = charts.draw_map(Generation(["Hello."], ["INTJ", "PUNCT"], [0.0] * 8))
     assert len(figure.data) == 2
     assert "download" in figure.layout.annotations[0].text
