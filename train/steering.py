@@ -43,7 +43,7 @@ def constraints(model: Model, request: Request, texts: Sequence[str]) -> Rows:
         pattern = [token.pos_ for token in target]
         for doc in write("POS pattern", seed, pos=pattern) if model.architecture != "text-only" else ():
             hits["POS pattern"] += [place < len(doc) and doc[place].pos_ == tag for place, tag in enumerate(pattern)]
-        pins = {token.i: token.lower_ for token in target[::3] if token.is_alpha}
+        pins = {token.i: token.lower_ for token in list(target)[::3] if token.is_alpha}
         for doc in write("pinned words", seed, template=" ".join(pins.get(token.i, "_") for token in target)):
             hits["pinned words"] += [place < len(doc) and doc[place].lower_ == word for place, word in pins.items()]
         for doc in write("length", seed, length=len(target)):
