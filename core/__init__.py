@@ -3,8 +3,9 @@
 from core.errors import InputError
 from core.loading import load, shipped_models
 from core.model import Model
+from core.plugins import Latents
 from core.request import Request
 from core.results import Sample, Trajectory
 from core.tags import TAGS
 
-__all__ = ["TAGS", "InputError", "Model", "Request", "Sample", "Trajectory", "load", "shipped_models"]
+__all__ = ["TAGS", "InputError", "Latents", "Model", "Request", "Sample", "Trajectory", "load", "shipped_models"]

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from core.errors import InputError, exit_on_bad_input, shown
 from core.hardware import keep_freed_memory
 from core.loading import load
-from core.options import add_model_options, add_sampling_options, sampling_settings
+from core.options import CONSTRAINT_HELP, add_model_options, add_sampling_options, sampling_settings
 from core.request import Request
 
 
@@ -33,10 +33,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add_model_options(parser)
     parser.add_argument("--style", action="append", metavar="NAME[=WEIGHT]", help="Repeat to mix. (the model's first)")
     parser.add_argument("--gamma", nargs="+", type=float, help="Raw personality weights, in place of --style.")
-    parser.add_argument("--length", help="24, or a range such as 10-20. (drawn from the style's real lengths)")
-    parser.add_argument("--pos", help='A part-of-speech pattern with wildcards, such as "DET NOUN _ ADJ".')
-    parser.add_argument("--template", help='Pinned words and blanks, such as "the pizza was _ but _ _ _".')
-    parser.add_argument("--keywords", help="Words to include in order, such as 'I visited \"coffee shop\"'.")
+    for name, about in CONSTRAINT_HELP.items():
+        parser.add_argument(f"--{name}", help=about)
     add_sampling_options(parser)
     parser.add_argument("--json", action="store_true", help="Print one object a line, with text, words and tags.")
     options = parser.parse_args(arguments)
@@ -44,10 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         request = Request(
             style=parse_styles(options.style),
             gamma=options.gamma,
-            length=options.length,
-            pos=options.pos,
-            template=options.template,
-            keywords=options.keywords,
+            **{name: getattr(options, name) for name in CONSTRAINT_HELP},
             **sampling_settings(options),
         )
         for sample in load(options.model, device=options.device).stream(request):

@@ -79,6 +79,7 @@ class StreamLayer(nn.Module):
         self.neighbours = nn.Parameter(0.1 * torch.randn(2, width))
         self.up = nn.Linear(width, config.mlp_ratio * width, bias=False)
         self.down = zero_linear(config.mlp_ratio * width, width)
+        self.drop = nn.Dropout(config.dropout) if config.dropout else nn.Identity()
 
     def read(self, h: Tensor, context: Context) -> tuple[Tensor, Tensor]:
         """This stream's Q, K and V (B, L, 3 * attention width), and what PLayer gives it (B, L, d_p or 0)."""
@@ -89,13 +90,13 @@ class StreamLayer(nn.Module):
         return qkv, (query @ keys.mT * query.shape[-1] ** -0.5).softmax(-1) @ values
 
     def write(self, h: Tensor, attended: Tensor, styled: Tensor, other: Tensor, context: Context) -> Tensor:
-        h = h + self.out(torch.cat([attended, styled], -1))
+        h = h + self.drop(self.out(torch.cat([attended, styled], -1)))
         if self.cross is not None:
             h = h + self.cross(h, other, context)
         # The MLP sees both neighbours for almost nothing, which frees the few heads for longer ranges.
         padded = F.pad(norm(h) * context.present, (0, 0, 1, 1))
         local = padded[:, 1:-1].addcmul(padded[:, :-2], self.neighbours[0]).addcmul(padded[:, 2:], self.neighbours[1])
-        return h + self.down(F.relu(self.up(local)).square())
+        return h + self.drop(self.down(F.relu(self.up(local)).square()))
 
 
 class Block(nn.Module):

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from core.config import NetworkConfig
+from core.content import Attribute
 from core.network import Network
 from core.storage import read_json, reading, write_atomically, write_json
 from core.vocabulary import Entry, Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 lacks the attributes, and the settings whose defaults describe it
 HEADER, WEIGHTS = "model.json", "weights.safetensors"
 SCALE = ".scale"  # a matrix stored in int8 has its rows' scales under its own name plus this
 SMALLEST_QUANTISED = 16_384
@@ -43,12 +44,23 @@ def _quantised(name: str, weight: Tensor) -> dict[str, Tensor]:
     return {name: (weight / scale).round().to(torch.int8), name + SCALE: scale}
 
 
-def _restored(stored: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {
+def save_weights(module: nn.Module, path: Path, *, int8: bool) -> None:
+    learned: dict[str, Tensor] = {}
+    for name, weight in module.named_parameters():
+        large = weight.ndim == 2 and weight.numel() >= SMALLEST_QUANTISED
+        learned |= _quantised(name, weight) if int8 and large else {name: weight.bfloat16()}
+    tensors = {name: tensor.detach().cpu() for name, tensor in (module.state_dict() | learned).items()}
+    write_atomically(path, safetensors.torch.save(tensors))
+
+
+def load_weights(module: nn.Module, path: Path) -> None:
+    stored = safetensors.torch.load_file(path)
+    restored = {
         name: tensor * stored[name + SCALE] if tensor.dtype == torch.int8 else tensor
         for name, tensor in stored.items()
         if not name.endswith(SCALE)
     }
+    module.load_state_dict(restored)
 
 
 @dataclass
@@ -57,19 +69,20 @@ class Checkpoint:
     vocabulary: Vocabulary
     styles: list[Style]
     runs: list[Run] = field(default_factory=list)
+    attributes: list[Attribute] = field(default_factory=list)
+
+    @property
+    def style_names(self) -> list[str]:
+        return [style.name for style in self.styles]
 
     def save(self, folder: Path, *, int8: bool = False) -> None:
         """Within a run only `runs` differs between headers, so the two files agree at every moment."""
-        learned: dict[str, Tensor] = {}
-        for name, weight in self.network.named_parameters():
-            large = weight.ndim == 2 and weight.numel() >= SMALLEST_QUANTISED
-            learned |= _quantised(name, weight) if int8 and large else {name: weight.bfloat16()}
-        tensors = {name: tensor.detach().cpu() for name, tensor in (self.network.state_dict() | learned).items()}
-        write_atomically(folder / WEIGHTS, safetensors.torch.save(tensors))
+        save_weights(self.network, folder / WEIGHTS, int8=int8)
         header = {
             "network": asdict(self.network.config),
             "runs": [asdict(run) for run in self.runs],
             "styles": [asdict(style) for style in self.styles],
+            "attributes": self.attributes,
             "vocabulary": self.vocabulary.entries,
         }
         write_json(folder / HEADER, FORMAT_VERSION, header)
@@ -80,9 +93,11 @@ class Checkpoint:
         with reading("model", folder), torch.random.fork_rng([]):  # building a network draws from the global stream
             header = read_json(folder / HEADER, FORMAT_VERSION)
             network = Network(NetworkConfig(**header["network"]))
-            network.load_state_dict(_restored(safetensors.torch.load_file(folder / WEIGHTS)))
+            load_weights(network, folder / WEIGHTS)
             vocabulary = Vocabulary([Entry(*entry) for entry in header["vocabulary"]])
             styles = [Style(**style) for style in header["styles"]]
-            if (len(vocabulary), len(styles)) != (network.config.vocabulary_size, network.config.styles):
-                raise ValueError("its vocabulary or styles do not match its weights")
-            return cls(network, vocabulary, styles, [Run(**run) for run in header["runs"]])
+            attributes = [Attribute(*attribute) for attribute in header.get("attributes", [])]
+            sizes = network.config.vocabulary_size, network.config.styles, network.config.attributes
+            if (len(vocabulary), len(styles), len(attributes)) != sizes:
+                raise ValueError("its vocabulary, styles or attributes do not match its weights")
+            return cls(network, vocabulary, styles, [Run(**run) for run in header["runs"]], attributes)

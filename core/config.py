@@ -7,13 +7,32 @@ from core.errors import unknown
 
 MAX_LENGTH = 64
 MAX_KEYWORDS = 24
+LABELS = ("SBAR", "S", "VP", "PP", "NP", "ADJP", "ADVP", "WHNP", "NML", "QP")  # of phrases; the order is stored
+ENCODERS = {"bart": "facebook/bart-base", "bert": "google-bert/bert-base-uncased"}
+STATE_WIDTH = 768  # of both encoders
+PIECE_SLOTS = 4  # BART's states kept for each word
 
 # stdiff: one attention over both streams (section 4.2). cascade: SynText, whose text network reads its syntax network's
 # result (section 2). noncascade: two networks that read each other (section 4.1). text-only: no syntax stream.
 Architecture = Literal["stdiff", "cascade", "noncascade", "text-only"]
 # player: shared personalities (section 3). token: one isolated embedding per style, the paper's baseline (Table 3).
 Personalisation = Literal["player", "token"]
-KINDS = {"architecture": get_args(Architecture), "personalisation": get_args(Personalisation)}
+# What is noised for a word. fixed: a pretrained vector. learned: a trained one. bert, bart: a frozen encoder's state.
+Latent = Literal["fixed", "learned", "bert", "bart"]
+Readout = Literal["rounding", "decoder"]
+Loss = Literal["cross-entropy", "mse"]
+NoiseSchedule = Literal["even", "sqrt", "cosine"]
+# gain: common words have longer vectors. buckets: Diffusion-LEF's schedule as written.
+EasyFirst = Literal["gain", "buckets", "off"]
+KINDS = {
+    "architecture": get_args(Architecture),
+    "personalisation": get_args(Personalisation),
+    "latent": get_args(Latent),
+    "readout": get_args(Readout),
+    "loss": get_args(Loss),
+    "noise_schedule": get_args(NoiseSchedule),
+    "easy_first": get_args(EasyFirst),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +41,13 @@ class NetworkConfig:
 
     architecture: Architecture = "stdiff"
     personalisation: Personalisation = "player"
+    latent: Latent = "fixed"
+    readout: Readout = "rounding"
+    loss: Loss = "cross-entropy"
+    noise_schedule: NoiseSchedule = "even"
+    easy_first: EasyFirst = "gain"
+    brackets: bool = False  # whether it can be told a text's phrases
+    attributes: int = 0  # how many field-value pairs it can be told
     vocabulary_size: int = 8192
     styles: int = 3
     blocks: int = 6
@@ -34,6 +60,7 @@ class NetworkConfig:
     noise_width: int = 32
     personalities: int = 8
     personality_width: int = 32
+    dropout: float = 0.0
 
     def __post_init__(self) -> None:
         for name, choices in KINDS.items():
@@ -47,6 +74,15 @@ class NetworkConfig:
     @property
     def has_syntax(self) -> bool:
         return self.architecture != "text-only"
+
+    @property
+    def hint_width(self) -> int:
+        return (3 * len(LABELS) + 1) * self.brackets + self.attributes
+
+    @property
+    def state_slots(self) -> int:
+        """How many of an encoder's states make up a word's latent; 0 if it has no encoder."""
+        return {"bart": PIECE_SLOTS, "bert": 1}.get(self.latent, 0)
 
     @property
     def stream_widths(self) -> list[int]:

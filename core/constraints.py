@@ -1,17 +1,19 @@
-"""A request's POS pattern, template, keywords and length, checked against each other."""
+"""A request's constraints, checked against each other."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from core import text
 from core.config import MAX_KEYWORDS, MAX_LENGTH
+from core.content import CONTENT_EXAMPLE, Attribute, find_attributes
 from core.errors import InputError, shown, unknown
 from core.request import Request
+from core.syntax import SPANS_EXAMPLE, TREE_EXAMPLE, WILDCARDS, Bracket, check_nesting, parse_spans, parse_tree
 from core.tags import TAG_IDS, TAGS
 
 BLANK = "_"
-WILDCARDS = (BLANK, "*", "?")
 MAX_CHARACTERS = 2000
 SPARE_POSITIONS = 2  # beyond the keywords, where the length allows: a text of nothing else expands nothing
 
@@ -24,30 +26,62 @@ class Constraints:
     tags: list[int | None]
     pins: list[text.Piece | None]
     keywords: list[list[text.Piece]]  # phrases, in order
+    brackets: list[Bracket]
+    whole_tree: bool  # no phrase is wanted but `brackets`
+    attributes: list[int]
 
     @classmethod
-    def of(cls, request: Request) -> "Constraints":
-        tags, pins, lengths = _parse_pattern(request.pos), _parse_template(request.template), request.length_range()
-        if tags and pins and len(tags) != len(pins):
-            raise InputError(
-                f"The POS pattern has {len(tags)} positions but the template has {len(pins)}, punctuation included. "
-                f"Add {BLANK} to the shorter one until they match."
-            )
-        if fixed := len(tags) or len(pins):
-            if lengths and not lengths[0] <= fixed <= lengths[1]:
-                raise InputError(
-                    f"The {'POS pattern' if tags else 'template'} has {fixed} positions, punctuation included, but "
-                    f"length is {shown(request.length)}. Leave length out, or make the two agree."
-                )
-            lengths = fixed, fixed
-        if keywords := _parse_keywords(request.keywords):
+    def of(cls, request: Request, known: Sequence[Attribute] = ()) -> "Constraints":
+        """`known` lists the model's attributes."""
+        tags, pins = _parse_pattern(request.pos), _parse_template(request.template)
+        brackets, leaves = parse_tree(_bounded("tree", request.tree, TREE_EXAMPLE))
+        _check_positions("tree", len(leaves))
+        lengths = _fixed_length({"POS pattern": len(tags), "template": len(pins), "tree": len(leaves)}, request)
+        spans = parse_spans(_bounded("list of spans", request.spans, SPANS_EXAMPLE))
+        check_nesting(brackets + spans)
+        attributes = find_attributes(_bounded("content", request.content, CONTENT_EXAMPLE), known)
+        keywords = _parse_keywords(request.keywords)
+        if request.control != "classifier":
+            keywords += [phrase for place in attributes for phrase in known[place].phrases()]
+
+        if spans or keywords:
             low, high = lengths or (1, MAX_LENGTH)
-            needed = sum(map(len, keywords))
+            reach, needed = max((span.last + 1 for span in spans), default=0), sum(map(len, keywords))
+            if reach > high:
+                raise InputError(f"A span ends at word {reach}, but the text has at most {high}. Make the text longer.")
+            if needed > MAX_KEYWORDS:
+                raise InputError(f"There are {needed} keywords and the limit is {MAX_KEYWORDS}. Give fewer.")
             if not _fit(keywords, pins or [None] * high):
                 room = "the template's blanks" if pins else f"{high} positions"
                 raise InputError(f"The {needed} keywords do not fit in {room}. Give fewer, or make the text longer.")
-            lengths = max(low, min(needed + SPARE_POSITIONS, high)), high
-        return cls(lengths, tags, pins, keywords)
+            lengths = max(low, min(max(needed + SPARE_POSITIONS, reach + 1), high)), high
+        return cls(lengths, _merged(tags, leaves), pins, keywords, brackets + spans, bool(leaves), attributes)
+
+
+def _fixed_length(sizes: dict[str, int], request: Request) -> tuple[int, int] | None:
+    given, lengths = [(name, size) for name, size in sizes.items() if size], request.length_range()
+    if not given:
+        return lengths
+    name, fixed = given[0]
+    for other, size in given[1:]:
+        if size != fixed:
+            raise InputError(
+                f"The {name} has {fixed} positions but the {other} has {size}, punctuation included. "
+                f"Add {BLANK} to the shorter one until they match."
+            )
+    if lengths and not lengths[0] <= fixed <= lengths[1]:
+        raise InputError(
+            f"The {name} has {fixed} positions, punctuation included, but length is {shown(request.length)}. "
+            "Leave length out, or make the two agree."
+        )
+    return fixed, fixed
+
+
+def _merged(pattern: list[int | None], leaves: list[int | None]) -> list[int | None]:
+    for word, (tag, leaf) in enumerate(zip(pattern, leaves, strict=False), 1):
+        if tag is not None and leaf is not None and tag != leaf:
+            raise InputError(f"Word {word} is {TAGS[tag]} in the POS pattern but {TAGS[leaf]} in the tree. Change one.")
+    return [leaf if tag is None else tag for tag, leaf in zip_longest(pattern, leaves)]
 
 
 def _parse_pattern(pattern: str | Sequence[str] | None) -> list[int | None]:
@@ -74,10 +108,7 @@ def _parse_keywords(keywords: str | Sequence[str] | None) -> list[list[text.Piec
     if typed.count('"') % 2:
         raise InputError('The keywords have an unclosed ". Quotes keep a phrase together: I love "ice cream".')
     found = (text.split(quoted or bare) for quoted, bare in re.findall(r'"([^"]*)"|([^\s,;"]+)', typed))
-    phrases = [phrase for phrase in found if phrase]
-    if (count := sum(map(len, phrases))) > MAX_KEYWORDS:
-        raise InputError(f"There are {count} keywords and the limit is {MAX_KEYWORDS}. Give fewer.")
-    return phrases
+    return [phrase for phrase in found if phrase]
 
 
 def _fit(phrases: list[list[text.Piece]], pins: Sequence[text.Piece | None]) -> bool:

@@ -19,13 +19,14 @@ class Move(NamedTuple):
     churn: float  # 0 is DDPM; 1 re-noises the prediction from scratch
     noise: float  # scales the fresh noise; below 1, words stay nearer the prediction
     deterministic: bool = False  # DDIM: shrink the noise that is there, and add none
+    guided: bool = True
 
     def towards(self, x: Tensor, x0: Tensor, before: Tensor, after: Tensor, noise: Tensor) -> Tensor:
         """Take `x` from sigma `before` to sigma `after`, given the prediction `x0` and unit `noise`."""
         if self.deterministic:
             return x0.lerp(x, after / before)
         kept = (after / before) ** 2 * (1 - self.churn)
-        return x0.lerp(x, kept) + (after**2 - (kept * before) ** 2).sqrt() * self.noise * noise
+        return x0.lerp(x, kept) + (after**2 - (kept * before) ** 2).clamp(min=0).sqrt() * self.noise * noise
 
 
 # (temperature, churn, noise) at evenly spaced clocks from 0 (clean) to 1 (pure noise).
@@ -40,4 +41,6 @@ def rarity_penalty(variety: float) -> float:
 def move_at(clock: float, variety: float, solver: Solver) -> Move:
     knots = MOST_FLUENT + variety * (MOST_VARIED - MOST_FLUENT)
     temperature, churn, noise = (float(np.interp(clock, np.linspace(0, 1, len(knots)), column)) for column in knots.T)
-    return Move(temperature, churn, noise) if solver == "cooled" else Move(temperature, 0, 1, solver == "ddim")
+    if solver == "cooled":
+        return Move(temperature, churn, noise, guided=clock > GUIDED_ABOVE)
+    return Move(temperature, 0, 1, deterministic=solver == "ddim")

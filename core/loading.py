@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from core.checkpoint import HEADER, Checkpoint
+from core.classifier import Classifier
 from core.errors import InputError, shown
 from core.model import Model
 
@@ -36,4 +37,5 @@ def locate(source: str | Path) -> Path:
 
 def load(source: str | Path = DEFAULT_MODEL, *, device: str | None = None) -> Model:
     """`device` is "cuda", "mps" or "cpu"; the first that is available if left out."""
-    return Model(Checkpoint.load(locate(source)), device=device)
+    folder = locate(source)
+    return Model(Checkpoint.load(folder), Classifier.load(folder), device=device)

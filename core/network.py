@@ -6,8 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from core.adapter import Adapter
 from core.blocks import Block, Context, norm, zero_linear
-from core.config import MAX_KEYWORDS, MAX_LENGTH, NetworkConfig
+from core.config import MAX_KEYWORDS, MAX_LENGTH, STATE_WIDTH, NetworkConfig
 from core.space import NoiseSpace
 from core.tags import TAGS
 
@@ -23,6 +24,7 @@ class Conditions(NamedTuple):
     easy_first: Tensor  # (B,) strength
     edges: Tensor  # (B, 2) whether the text opens, and whether it closes, its document
     keywords: Tensor | None = None  # (B, K) word ids, -1 where there is none
+    hints: Tensor | None = None  # (B, L, hint width) the phrases and the content that are asked for
 
 
 class Stream(NamedTuple):
@@ -32,6 +34,12 @@ class Stream(NamedTuple):
     clock: Tensor  # (B, L) 0 is clean and 1 is pure noise
     evidence: Tensor  # (B, L, E) the belief from x alone, without context
     previous: Tensor  # (B, L, E) the previous step's belief, or zeros (self-conditioning)
+
+
+class Prediction(NamedTuple):
+    tags: Tensor  # (B, L, tags) logits
+    words: Tensor  # (B, L, E) queries, whose product with the embeddings is the word logits
+    residual: Tensor  # (B, L, d) what context adds to a word's mean state; (B, L, 0) without an encoder
 
 
 class _SeparateInputs(nn.ModuleList):
@@ -51,12 +59,18 @@ class Network(nn.Module):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
-        self.word_space = NoiseSpace(config.vocabulary_size, config.noise_width)
+        self.word_space = NoiseSpace(
+            config.vocabulary_size,
+            config.noise_width,
+            learned=config.latent == "learned",
+            contextual=config.state_slots > 0,
+            in_turn=config.easy_first == "buckets",
+        )
         self.tag_space = NoiseSpace(len(TAGS), len(TAGS))
         self.widths = config.stream_widths
         width = sum(self.widths)
         sizes = [3 * len(TAGS)] * config.has_syntax + [config.noise_width + 2 * config.embedding_width]
-        features = [size + 2 * CLOCK_HARMONICS for size in sizes]
+        self.features = features = [size + 2 * CLOCK_HARMONICS for size in sizes]
 
         self.embeddings = nn.Parameter(torch.randn(config.vocabulary_size, config.embedding_width))
         if config.personalisation == "player":
@@ -75,6 +89,11 @@ class Network(nn.Module):
         self.blocks = nn.ModuleList(Block(config) for _ in range(config.blocks))
         self.tag_output = zero_linear(self.widths[0], len(TAGS))
         self.word_output = zero_linear(config.text_width, config.embedding_width)
+        self.hint_input = zero_linear(config.hint_width, width) if config.hint_width else None
+        if config.state_slots:
+            self.projection = nn.Linear(config.state_slots * STATE_WIDTH, config.noise_width).requires_grad_(False)
+            self.residual_output = zero_linear(config.text_width, config.noise_width)
+        self.adapter = Adapter(config) if config.readout == "decoder" else None
 
     @property
     def style_table(self) -> Tensor:
@@ -89,12 +108,14 @@ class Network(nn.Module):
 
     def prepare(self, conditions: Conditions) -> tuple[Tensor, Context]:
         """All that does not change from step to step: a bias on the input (B, L, width), and the blocks' context."""
-        present, gamma, easy_first, edges, keyword_ids = conditions
+        present, gamma, easy_first, edges, keyword_ids, hints = conditions
         dtype, device = self.embeddings.dtype, present.device
         position = torch.arange(present.shape[1], device=device)
         remaining = (present.sum(1, keepdim=True) - 1 - position).clamp(min=0)  # (B, L)
         flags = torch.cat([easy_first[:, None], edges], 1).to(dtype)
         bias = self.from_start[position] + self.from_end[remaining] + self.condition_input(flags)[:, None]
+        if self.hint_input and hints is not None:
+            bias = bias + self.hint_input(hints.to(dtype))
 
         half = self.config.head_width // 2
         angles = position.repeat(len(self.widths))[:, None, None, None] * ROTARY_BASE ** -(
@@ -120,17 +141,23 @@ class Network(nn.Module):
         cos, sin, present, key_bias = (tensor.to(dtype) for tensor in tensors)
         return bias, Context(cos, sin, present, key_bias, personalities, torch.cat(prompt, 1) if prompt else None)
 
-    def forward(self, tags: Stream, words: Stream, bias: Tensor, context: Context) -> tuple[Tensor, Tensor]:
-        """Tag logits (B, L, tags), and word queries (B, L, E) whose product with the embeddings is the word logits."""
+    def states(self, tags: Stream, words: Stream, bias: Tensor, context: Context) -> list[Tensor]:
+        """Each stream after the last block."""
         features = _features(tags, self.tag_space, math.sqrt(len(TAGS))) if self.config.has_syntax else []
         features += _features(words, self.word_space, 1.0)
         h = self.stream_input(torch.cat([feature.to(bias.dtype) for feature in features], -1)) + bias
         states = embedded = [part.contiguous() for part in h.split(self.widths, -1)]  # (B, L, that stream's width)
         for block in self.blocks:
             states = block(states, embedded, context)
+        return states
+
+    def forward(self, tags: Stream, words: Stream, bias: Tensor, context: Context) -> Prediction:
+        states = [norm(state) for state in self.states(tags, words, bias, context)]
         # Without a syntax stream, tags are only read off the text for display, and teach it nothing.
         syntax, text = states if self.config.has_syntax else (states[0].detach(), states[0])
-        return self.tag_output(norm(syntax)), self.word_output(norm(text)) / math.sqrt(self.config.embedding_width)
+        queries = self.word_output(text) / math.sqrt(self.config.embedding_width)
+        residual = self.residual_output(text) / math.sqrt(text.shape[-1]) if self.config.state_slots else text[..., :0]
+        return Prediction(self.tag_output(syntax), queries, residual)
 
 
 def _features(stream: Stream, space: NoiseSpace, belief_scale: float) -> list[Tensor]:

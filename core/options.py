@@ -3,9 +3,20 @@
 import argparse
 from typing import Any
 
+from core.content import CONTENT_EXAMPLE
 from core.loading import DEFAULT_MODEL
-from core.request import BOUNDS, Request
+from core.request import BOUNDS, CHOICES, Request
+from core.syntax import SPANS_EXAMPLE, TREE_EXAMPLE
 
+CONSTRAINT_HELP = {
+    "length": "24, or a range such as 10-20. Punctuation counts. Left out, it is drawn from real lengths.",
+    "pos": "A tag for each word, or _ for any: DET NOUN _ ADJ",
+    "template": "Words to keep, and _ for each word to fill in: the pizza was _ but _ _ _",
+    "keywords": 'Words to grow into a text, in order. Quotes keep a phrase together: I visited "coffee shop"',
+    "content": f"Fields and values to express: {CONTENT_EXAMPLE}",
+    "tree": f"A parse, with a tag or _ for each word: {TREE_EXAMPLE}",
+    "spans": f"Words, counted from 1, that must form a phrase: {SPANS_EXAMPLE}",
+}
 HELP = {
     "n": "How many texts to write.",
     "seed": "The same seed and settings give the same texts.",
@@ -17,6 +28,9 @@ HELP = {
     "variety": "0 is the most fluent, 1 the most varied.",
     "solver": "How a step re-noises: cooled reads best; ddpm and ddim are the papers' rules.",
     "candidates": "Write this many for each text, and keep the one most like the rest (minimum Bayes risk).",
+    "control": "direct holds tags and tells the network; classifier uses gradients alone; auto takes the best.",
+    "fluency": "The weight λ of fluency against a classifier: the lower, the harder the classifier pulls.",
+    "readout": "Round to words, or write with BART's decoder. auto decodes if the model can and nothing is held.",
 }
 
 
@@ -36,8 +50,10 @@ def add_sampling_options(parser: argparse.ArgumentParser) -> None:
         default = getattr(Request, name)
         note = " (as suits the model)" if default is None else " (%(default)s)"
         parser.add_argument(flag, type=kind, default=default, help=HELP[name] + note)
-    parser.add_argument("--solver", type=str.lower, default=Request.solver, help=HELP["solver"] + " (%(default)s)")
+    for name in CHOICES:
+        about = HELP[name] + " (%(default)s)"
+        parser.add_argument(f"--{name}", type=str.lower, default=getattr(Request, name), help=about)
 
 
 def sampling_settings(options: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in (*BOUNDS, "solver")}
+    return {name: getattr(options, name) for name in (*BOUNDS, *CHOICES)}

@@ -7,8 +7,6 @@ positions that settle at the same time cannot see each other's choice, so they o
 import torch
 from torch import Tensor
 
-from core.results import top_candidates
-
 RARE_BELOW = -8.0  # log prior: one word in 3,000
 CONTENT_BELOW = -5.5  # commoner words and marks recur in any text
 ECHO_NATS, STUTTER_NATS = 2.0, 12.0  # for a content word used earlier, and for any word twice in a row
@@ -24,11 +22,11 @@ class Penalties:
         # Of two free positions only the later gives way, or both would drop the word.
         self.earlier, self.adjacent = gap > 0, (gap == 1) | ((gap == -1) & held[:, None])
 
-    def apply(self, logits: Tensor, previous: Tensor | None, rarity: float) -> None:
-        """Lower `logits` (B, L, V) in place, given the previous step's posterior."""
+    def apply(self, logits: Tensor, previous: tuple[Tensor, Tensor] | None, rarity: float) -> None:
+        """Lower `logits` (B, L, V) in place, given the previous step's likeliest probabilities and ids."""
         logits.sub_(self.rarity.to(logits.dtype), alpha=rarity)
         if previous is not None:
-            odds, ids = (part.mT for part in top_candidates(previous, 1))  # (B, 1, L) each
+            odds, ids = (part[..., :1].mT for part in previous)  # (B, 1, L) each
             nats = ECHO_NATS * (self.earlier & self.is_content[ids]) + STUTTER_NATS * self.adjacent  # (B, L, L)
             # Summed over the positions that share a word, so that writing it needs no atomic, unordered additions.
             nats = (nats * odds.float()) @ (ids.mT == ids).float()

@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from core.config import MAX_LENGTH
 from core.dynamics import SOLVERS, Solver
 from core.errors import InputError, shown, unknown
+from core.plugins import Guide
 
 
 class Bounds(NamedTuple):
@@ -33,7 +34,12 @@ BOUNDS = {
     "guidance": Bounds(0, 10),
     "variety": Bounds(0, 1),
     "candidates": Bounds(1, 50, whole=True),
+    "fluency": Bounds(0.01, 10),
 }
+# direct: tags are held, and the network is told the phrases and the content. classifier: gradient updates alone.
+Control = Literal["auto", "direct", "classifier"]
+Readout = Literal["auto", "rounding", "decoder"]
+CHOICES = {"solver": SOLVERS, "control": get_args(Control), "readout": get_args(Readout)}
 WEIGHT_BOUNDS = Bounds(-10, 10)
 LENGTH_BOUNDS = Bounds(1, MAX_LENGTH, whole=True)
 
@@ -48,6 +54,13 @@ class Request:
     pos: str | Sequence[str] | None = None  # "DET NOUN _ ADJ"
     template: str | None = None  # "the pizza was _ but _ _ _"
     keywords: str | Sequence[str] | None = None  # 'I visited "coffee shop"', or ["I", "visited", "coffee shop"]
+    content: str | None = None  # "food: Japanese; area: riverside"
+    tree: str | None = None  # "(S (NP DET NOUN) (VP AUX (ADJP _ ADJ)) PUNCT)"
+    spans: str | None = None  # "1-2 NP, 5-7 PP"
+    control: Control = "auto"  # how pos, content, tree and spans are met
+    guides: Sequence[Guide] = ()  # classifiers of one's own
+    fluency: float = 0.3  # lambda: the lower, the harder a classifier pulls
+    readout: Readout = "auto"
     t1: float | None = None  # the syntax clock runs from T to t1 * T; left out, these two suit the model
     t2: float | None = None  # the text clock runs from t2 * T to 0
     easy_first: float = 0.5
@@ -61,8 +74,11 @@ class Request:
         for name, bounds in BOUNDS.items():
             if getattr(self, name) is not None or name not in ("t1", "t2"):
                 bounds.check(name, getattr(self, name))
-        if self.solver not in SOLVERS:
-            raise unknown("solver", self.solver, SOLVERS)
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise unknown(name, getattr(self, name), choices)
+        if not isinstance(self.guides, Sequence) or not all(map(callable, self.guides)):
+            raise InputError(f"guides must be a list of functions, not {shown(self.guides)}.")
         if self.n * self.candidates > BOUNDS["n"].high:
             raise InputError(f"n times candidates must be at most {BOUNDS['n'].high:,}. Lower one of them.")
         if self.t1 is not None and self.t2 is not None and self.t1 > self.t2:

@@ -40,6 +40,7 @@ class Candidates(NamedTuple):
 @dataclass(frozen=True)
 class Trajectory:
     sample: Sample
+    rounded: Sample  # each position's likeliest word; the same as `sample`, unless a decoder wrote that
     schedule: Schedule
     tags: Candidates  # ids index core.TAGS
     words: Candidates  # ids index the model's vocabulary

@@ -41,6 +41,12 @@ def add_endpoint(models: Mapping[str, Model]) -> None:
         gamma: list[float] | None = None,
         model: str = next(iter(models)),
         solver: str = Request.solver,
+        content: str | None = None,
+        tree: str | None = None,
+        spans: str | None = None,
+        control: str = Request.control,
+        fluency: float = Request.fluency,
+        readout: str = Request.readout,
     ) -> list[dict[str, Any]]:
         """Write n texts. Returns one object for each, with its text, words and tags."""
         settings = {name: value for name, value in locals().items() if name not in ("model", "models")}

@@ -40,13 +40,18 @@ class Charts:
                 api_visibility="private",
             )
 
-    def draw_bars(self, latest: Generation) -> tuple[Figure, Figure]:
+    def draw_bars(self, latest: Generation | None) -> tuple[Figure, Figure]:
+        if latest is None:
+            return gr.skip(), gr.skip()
         return (
             plots.pos_figure(self.model.style_counts, latest.tags),
             plots.personality_figure(self.model.styles, self.model.gammas.numpy(), latest.gamma),
         )
 
-    def draw_map(self, latest: Generation) -> Iterator[Figure]:
+    def draw_map(self, latest: Generation | None) -> Iterator[Figure]:
+        if latest is None:
+            yield gr.skip()
+            return
         if self.atlas is None:
             yield plots.map_figure(None, note="This model has no map. Add one with python -m train.atlas.")
             return

@@ -1,5 +1,6 @@
 """The form: its fields, and the request that it comes to."""
 
+import html
 import json
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
@@ -9,17 +10,18 @@ from typing import Any
 import gradio as gr
 
 from core import TAGS, Model, Request
-from core.dynamics import SOLVERS
-from core.options import HELP
-from core.request import BOUNDS
+from core.config import LABELS
+from core.options import CONSTRAINT_HELP, HELP
+from core.request import BOUNDS, CHOICES
 from core.schedule import phase_times
 from demo.api import MAX_STEPS
-from demo.examples import CONSTRAINTS, SCHEDULES, constraint_examples, style_presets
+from demo.examples import SCHEDULES, constraint_examples, style_presets
 from demo.player import ASSETS
 
 MAX_PLAYED_SAMPLES = 16
 MAX_CANDIDATES = 16
 ONE_COLUMN_STYLES = 3
+CONSTRAINT_LABELS = {name: name.capitalize() for name in CONSTRAINT_HELP} | {"pos": "POS pattern"}
 
 
 def _slider(low: float, high: float, value: float, step: float, label: str, info: str | None = None) -> gr.Slider:
@@ -28,6 +30,10 @@ def _slider(low: float, high: float, value: float, step: float, label: str, info
 
 def _setting(name: str, label: str, step: float = 0.05, high: float | None = None) -> gr.Slider:
     return _slider(BOUNDS[name].low, high or BOUNDS[name].high, getattr(Request, name), step, label, HELP[name])
+
+
+def _choice(name: str, label: str) -> gr.Radio:
+    return gr.Radio(CHOICES[name], value=getattr(Request, name), label=label, info=HELP[name])
 
 
 def _chips(values: Mapping[str, Any]) -> list[tuple[gr.Button, Any]]:
@@ -51,13 +57,13 @@ class Controls:
 
     def _lay_out_styles(self) -> None:
         names = self.model.styles
-        with gr.Group(elem_id="styles"):
+        with gr.Group(elem_id="styles", visible=len(names) > 1):
             with gr.Row() if len(names) > ONE_COLUMN_STYLES else nullcontext():
                 self.styles = [_slider(-1, 2, float(name == names[0]), 0.05, name) for name in names]
             self.presets = _chips(style_presets(names))
 
     def _lay_out_schedule(self) -> None:
-        architecture = self.model.architecture
+        architecture = self.model.config.architecture
         t1, t2 = phase_times(architecture)
         with gr.Group(elem_id="schedule", visible=architecture != "text-only"):
             with gr.Row():
@@ -71,35 +77,50 @@ class Controls:
             self.schedules = _chips(SCHEDULES if "t2" in self.fields else {})
 
     def _lay_out_constraints(self) -> None:
-        field = partial(gr.Textbox, max_lines=1)
-        with gr.Accordion("Length, parts of speech, words", open=False):
-            self.fields |= {
-                "length": field(label="Length", info="24, or 10-20. Punctuation counts. Empty: as in real texts."),
-                "pos": field(
-                    label="POS pattern",
-                    info=f"A tag per word, or _ for any: {' '.join(TAGS)}",
-                    visible=self.model.architecture != "text-only",
-                ),
-                "template": field(label="Template", info="Words to keep, and _ for each word to fill in."),
-                "keywords": field(label="Keywords", info='Words to grow into a text, in order. "Quote" a phrase.'),
-            }
+        config, classifier = self.model.config, self.model.classifier
+        offered = {
+            "pos": config.has_syntax or classifier,
+            "content": config.attributes,
+            "tree": config.brackets,
+            "spans": config.brackets,
+        }
+        lists = {
+            "pos": TAGS,
+            "content": list(dict.fromkeys(attribute.field for attribute in self.model.attributes)),
+            "spans": LABELS,
+        }
+        with gr.Accordion("Length, parts of speech, words", open=len(self.model.styles) == 1):
+            for name, about in CONSTRAINT_HELP.items():
+                choices = f". Choose from {html.escape(', '.join(lists[name]))}." if name in lists else ""
+                self.fields[name] = gr.Textbox(
+                    label=CONSTRAINT_LABELS[name],
+                    info=about.replace("_", r"\_") + choices,  # shown as Markdown
+                    max_lines=1,
+                    visible=bool(offered.get(name, True)),
+                )
             self.examples = _chips(constraint_examples(self.model))
+            if classifier:
+                self.fields["control"] = _choice("control", "Control")
+                self.fields["fluency"] = _setting("fluency", "Fluency weight λ", 0.01, 2)
+        if config.readout == "decoder":
+            self.fields["readout"] = _choice("readout", "Readout")
 
     def _lay_out_sampling(self) -> None:
         with gr.Accordion("Sampling", open=False):
             self.fields |= {
                 "variety": _setting("variety", "Fluency to variety"),
-                "easy_first": _setting("easy_first", "Easy-first strength"),
                 "guidance": _setting("guidance", "Guidance", 0.1),
                 "steps": _setting("steps", "Steps", 1, MAX_STEPS),
-                "solver": gr.Radio(SOLVERS, value=Request.solver, label="Solver", info=HELP["solver"]),
+                "solver": _choice("solver", "Solver"),
                 "n": _setting("n", "Samples", 1, MAX_PLAYED_SAMPLES),
                 "candidates": _setting("candidates", "Candidates per sample", 1, MAX_CANDIDATES),
                 "seed": gr.Number(Request.seed, label="Seed", info=HELP["seed"]),
             }
+            if self.model.config.easy_first == "gain":
+                self.fields["easy_first"] = _setting("easy_first", "Easy-first strength")
 
     def _lay_out_personalities(self) -> None:
-        with gr.Accordion("Raw personality weights (γ)", open=False):
+        with gr.Accordion("Raw personality weights (γ)", open=False, visible=len(self.model.styles) > 1):
             about = "Every style is a weighting of the same personalities. Moving one switches this on."
             self.use_gamma = gr.Checkbox(label="Use these in place of the style sliders", info=about)
             reach = 2 * max(1.0, self.model.gammas.sum(0).max().ceil().item())  # any mix of the style sliders fits
@@ -123,7 +144,7 @@ class Controls:
             return gr.on(triggers, None, inputs, outputs, js=script, api_visibility="private")
 
         clocks = [self.fields[name] for name in ("t1", "t2") if name in self.fields]
-        constraints = [self.fields[name] for name in CONSTRAINTS]
+        constraints = [self.fields[name] for name in CONSTRAINT_HELP]
         mix = f"""(...weights) => {{
             const gammas = {json.dumps(self.model.gammas.T.tolist())};
             return gammas.map((row) => +row.reduce((sum, value, k) => sum + value * weights[k], 0).toFixed(2));
@@ -150,4 +171,5 @@ class Controls:
 
         releases = [field.release for field in self.inputs if isinstance(field, gr.Slider)]
         submits = [field.submit for field in (*constraints, self.fields["seed"])]
-        generate_on(partial(gr.on, [self.generate.click, self.fields["solver"].input, *releases, *submits]))
+        choices = [field.input for field in self.inputs if isinstance(field, gr.Radio)]
+        generate_on(partial(gr.on, [self.generate.click, *choices, *releases, *submits]))

@@ -1,10 +1,11 @@
 """The form's one-click presets and examples, chosen to suit a model."""
 
-from core import Model
+from core import InputError, Model, Request
+from core.job import Job
+from core.options import CONSTRAINT_HELP
 from core.text import split
 
 SCHEDULES = {"Complete overlap": (0, 1), "Partial overlap": (0.25, 0.75), "Cascade": (0.5, 0.5)}
-CONSTRAINTS = ("length", "pos", "template", "keywords")
 FAMILIAR_WORDS = 2000  # an example is offered if its words are among the model's most frequent
 _EXAMPLES = {
     "12 words": {"length": "12"},
@@ -15,6 +16,10 @@ _EXAMPLES = {
     "… and I will _ _ _ _": {"template": "_ _ _ _ _ _ _ and I will _ _ _ _"},
     "I, visited, restaurant": {"keywords": "I visited restaurant", "length": "14-24"},
     "I, love, friends": {"keywords": "I love friends", "length": "12-20"},
+    "Japanese food by the river": {"content": "food: Japanese; area: riverside"},
+    "Not for families": {"content": "name: The Mill; family friendly: no"},
+    "A tree": {"tree": "(S (NP _ _) (VP _ (NP (NP _ _ _) (PP _ (NP _ _ _)))) PUNCT)"},
+    "Words 6 to 9 a PP": {"spans": "6-9 PP"},
     "No constraint": {},
 }
 
@@ -33,12 +38,16 @@ def style_presets(styles: list[str]) -> dict[str, list[float]]:
 
 
 def constraint_examples(model: Model) -> dict[str, list[str]]:
-    """Each sets all of CONSTRAINTS, so that no example is left at odds with an earlier one."""
+    """Each sets every constraint, so that no example is left at odds with an earlier one."""
     familiar = {"_", *model.vocabulary.words[:FAMILIAR_WORDS]}
 
     def suits(example: dict[str, str]) -> bool:
-        if "pos" in example:
-            return model.architecture != "text-only" and ("." in familiar or "PUNCT" not in example["pos"])
+        if "PUNCT" in example.get("pos", example.get("tree", "")) and "." not in familiar:
+            return False
+        try:
+            Job.of(Request(**example), model)  # type: ignore[arg-type]
+        except InputError:
+            return False
         return all(piece.word in familiar for piece in split(example.get("template", example.get("keywords", ""))))
 
-    return {label: [each.get(name, "") for name in CONSTRAINTS] for label, each in _EXAMPLES.items() if suits(each)}
+    return {label: [each.get(name, "") for name in CONSTRAINT_HELP] for label, each in _EXAMPLES.items() if suits(each)}

@@ -32,11 +32,11 @@ def build_app(served: Mapping[str, Served]) -> gr.Blocks:
     }
     embedder = Embedder()
     with gr.Blocks(title="Syntax Diffusion Lab", analytics_enabled=False, fill_width=True) as app:
-        _lay_out(app, served[first], _links(paths, first), embedder)
+        _lay_out(app, served[first], _links(paths, first), embedder, write_ahead=True)
         api.add_endpoint({name: each.model for name, each in served.items()})
     for name in others:
         with app.route(name, paths[name], show_in_navbar=False):
-            _lay_out(app, served[name], _links(paths, name), embedder)
+            _lay_out(app, served[name], _links(paths, name), embedder, write_ahead=False)
     return app
 
 
@@ -48,7 +48,8 @@ def _links(paths: Mapping[str, str], current: str) -> str:
     return f'<nav aria-label="Models">Model: {links}</nav>' if len(paths) > 1 else ""
 
 
-def _lay_out(app: gr.Blocks, served: Served, links: str, embedder: Embedder) -> None:
+def _lay_out(app: gr.Blocks, served: Served, links: str, embedder: Embedder, *, write_ahead: bool) -> None:
+    """Only the first page's opening texts are written at start-up; the others' wait for a visitor."""
     model = served.model
 
     def generate(request: Request) -> tuple[str, Generation]:
@@ -58,7 +59,7 @@ def _lay_out(app: gr.Blocks, served: Served, links: str, embedder: Embedder) -> 
         tags = [tag for each in trajectories for tag in each.sample.tags]
         return player_data(trajectories, model.vocabulary), Generation(texts, tags, model.gamma(request))
 
-    opening_data, opening = generate(Request())
+    opening_data, opening = generate(Request()) if write_ahead else (None, None)
     gr.HTML(HEADER.format(links), elem_id="header", js_on_load=None)
     with gr.Row(elem_id="bench"):
         with gr.Column(scale=0, min_width=360, elem_id="controls"):
@@ -88,3 +89,5 @@ def _lay_out(app: gr.Blocks, served: Served, links: str, embedder: Embedder) -> 
         )
 
     controls.connect(generate_on)
+    if not write_ahead:
+        generate_on(app.load)

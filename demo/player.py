@@ -31,8 +31,9 @@ def player_data(trajectories: Sequence[Trajectory], vocabulary: Vocabulary) -> s
         return {"ids": _packed(ids), "odds": _packed(probabilities * CERTAIN), "held": held}
 
     samples = [
-        asdict(each.sample)
+        asdict(each.rounded)
         | {
+            "decoded": None if each.sample is each.rounded else each.sample.text,
             "tagStream": stream(*each.tags, each.held_tags),
             "wordStream": stream(np.searchsorted(used, each.words.ids), each.words.probabilities, each.held_words),
         }
@@ -51,6 +52,6 @@ def player_data(trajectories: Sequence[Trajectory], vocabulary: Vocabulary) -> s
     )
 
 
-def player_component(data: str) -> gr.HTML:
+def player_component(data: str | None) -> gr.HTML:
     template, script = ((ASSETS / name).read_text(encoding="utf-8") for name in ("player.html", "player.js"))
-    return gr.HTML(data, html_template=template, js_on_load=script, apply_default_css=False, elem_id="player")
+    return gr.HTML(data or "null", html_template=template, js_on_load=script, apply_default_css=False, elem_id="player")

@@ -57,11 +57,11 @@ def corpus_file(documents, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def new_tiny(corpus):
-    def make(**kinds):
+    def make(corpus=corpus, **kinds):
         torch.manual_seed(0)
         vocabulary = choose_vocabulary(corpus, 100)
         network = new_network(corpus, vocabulary, torch.randn(len(vocabulary), 32), replace(TINY, **kinds))
-        return Checkpoint(network, vocabulary, describe_styles(corpus))
+        return Checkpoint(network, vocabulary, describe_styles(corpus), attributes=corpus.attributes)
 
     return make
 

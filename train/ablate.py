@@ -26,12 +26,15 @@ CHANGES: list[dict[str, Any]] = [
     {"easy_first": 1},
     {"steps": 64},
 ]
-STAGGERED = [{"t1": 0.25, "t2": 0.75}, {"t1": 0.5, "t2": 0.5}]
+# From complete overlap, which is the default, to the cascade; and then cascades that switch earlier or later.
+STAGGERED = [
+    {"t1": t1, "t2": t2} for t1, t2 in ((0.5, 1), (0, 0.5), (0.25, 0.75), (0.5, 0.5), (0.75, 0.75), (0.25, 0.25))
+]
 
 
 def ablations(model: Model, request: Request, judge: LanguageJudge) -> Iterator[dict[str, object]]:
     """Fluency can always be bought with repetition, so each row has both."""
-    staggered = STAGGERED if model.architecture in ("stdiff", "noncascade") else []
+    staggered = STAGGERED if model.config.architecture in ("stdiff", "noncascade") else []
     for change in tqdm(CHANGES + staggered, disable=None):
         samples = list(model.stream(replace(request, length=LENGTH, **change)))
         yield {

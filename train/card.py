@@ -1,6 +1,7 @@
 """The model card that a run leaves beside its weights."""
 
 from core.checkpoint import Checkpoint
+from core.config import KINDS
 
 
 def model_card(checkpoint: Checkpoint, name: str) -> str:
@@ -11,8 +12,9 @@ def model_card(checkpoint: Checkpoint, name: str) -> str:
     )
     return f"""# {name}
 
-An STDiff text diffusion model for Syntax Diffusion Lab, with {parameters:,} parameters and a vocabulary of
+A text diffusion model for Syntax Diffusion Lab, with {parameters:,} parameters and a vocabulary of
 {len(checkpoint.vocabulary):,} words. Styles: {", ".join(style.name for style in checkpoint.styles)}.
+Its kind: {", ".join(f"{name} `{getattr(checkpoint.network.config, name)}`" for name in KINDS)}.
 
 | steps | words | minutes | CPU minutes | validation loss |
 | --- | --- | --- | --- | --- |

@@ -1,16 +1,18 @@
 """A prepared corpus: tagged once, then stored as arrays that need neither spaCy nor the original files."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from core.content import Attribute
 from core.storage import read_json, reading, write_atomically, write_json
 from core.vocabulary import Entry, Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no brackets or attributes
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Corpus:
     document_styles: NDArray
     document_weights: NDArray
     held_out: NDArray  # per document: whether it is kept for validation
+    brackets: NDArray = field(default_factory=lambda: np.zeros((0, 3), np.int32))  # first and last token, label; sorted
+    mentions: NDArray = field(default_factory=lambda: np.zeros((0, 2), np.int32))  # document, attribute
+    attributes: list[Attribute] = field(default_factory=list)
 
     @property
     def document_offsets(self) -> NDArray:
@@ -36,18 +41,27 @@ class Corpus:
         """Per token: its id in a model's vocabulary, or -1."""
         return np.array([vocabulary.ids.get(entry.word, -1) for entry in self.lexicon], np.int32)[self.words]
 
+    def attribute_table(self, wanted: Sequence[Attribute]) -> NDArray:
+        """(documents, len(wanted)) whether each document expresses each of a model's attributes."""
+        table = np.zeros((len(self.held_out), len(self.attributes) + 1), bool)
+        table[*self.mentions.T] = True
+        return table[:, [self.attributes.index(each) if each in self.attributes else -1 for each in wanted]]
+
     def with_style_order(self, styles: list[str]) -> "Corpus":
         renumbered = np.array([styles.index(style) for style in self.styles], np.int32)
         return replace(self, styles=styles, document_styles=renumbered[self.document_styles])
 
     def save(self, folder: Path) -> None:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)[2:]}
+        arrays = {each.name: getattr(self, each.name) for each in fields(self)}
+        header = {name: arrays.pop(name) for name in ("styles", "lexicon", "attributes")}
         write_atomically(folder / "corpus.safetensors", safetensors.numpy.save(arrays))
-        write_json(folder / "corpus.json", FORMAT_VERSION, {"styles": self.styles, "lexicon": self.lexicon})
+        write_json(folder / "corpus.json", FORMAT_VERSION, header)
 
     @classmethod
     def load(cls, folder: Path) -> "Corpus":
         with reading("prepared corpus", folder):
             header = read_json(folder / "corpus.json", FORMAT_VERSION)
             arrays = safetensors.numpy.load_file(folder / "corpus.safetensors")
-            return cls(header["styles"], [Entry(*entry) for entry in header["lexicon"]], **arrays)
+            lexicon = [Entry(*entry) for entry in header["lexicon"]]
+            attributes = [Attribute(*attribute) for attribute in header.get("attributes", [])]
+            return cls(header["styles"], lexicon, **arrays, attributes=attributes)

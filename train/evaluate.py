@@ -1,113 +1,95 @@
-"""Free-generation metrics per style, each beside real text's own: python -m train.evaluate"""
+"""Our version of the papers' tables: python -m train.evaluate [--task free|expansion|control]"""
 
 import argparse
-import hashlib
-import random
-import re
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
 from core import InputError, Model, Request, load
-from core.config import MAX_LENGTH
-from core.errors import exit_on_bad_input
+from core.errors import exit_on_bad_input, unknown
 from core.hardware import keep_freed_memory
-from core.options import add_model_options, add_sampling_options, sampling_settings
-from core.text import split
-from train.judges import LanguageJudge, StyleJudge, mauve_score
-from train.metrics import CopyFinder, repetition, syntactic_overlap
-from train.reading import Row, read_rows
-from train.report import table
-from train.tagging import load_tagger
+from core.loading import DEFAULT_MODEL
+from core.options import add_device_option, add_sampling_options, sampling_settings
+from core.request import BOUNDS
+from train.baseline import RECORD, Baseline
+from train.control_scores import control_scores
+from train.control_tasks import control_targets
+from train.generation_scores import MIN_TEXTS, Scorer, Writer
+from train.judges import LANGUAGE_MODEL, LanguageJudge
+from train.reading import read_rows
+from train.report import Scores, table
 
-CLASSIFIER_TEXTS_PER_STYLE = 1500
-MIN_TEXTS = 20  # MAUVE needs a few texts per cluster
-
-
-def short_texts(rows: Sequence[Row], style: str, count: int) -> list[Row]:
-    """Up to `count` rows at random, taking first those that stand alone and are as short as generated texts."""
-    own = [row for row in rows if row.style == style]
-    random.Random(0).shuffle(own)
-    return sorted(own, key=lambda row: (row.group is not None, max(len(split(row.text[:2000])), MAX_LENGTH)))[:count]
+DEFAULT_TEXTS = {"free": 1000, "expansion": 1000, "control": 10}
 
 
-def style_classifier(training: Sequence[Row], styles: Sequence[str], cache: Path) -> StyleJudge:
-    rows = [row for style in styles for row in short_texts(training, style, CLASSIFIER_TEXTS_PER_STYLE)]
-    folder = cache / f"classifier-{hashlib.sha256(repr(rows).encode()).hexdigest()[:12]}"
-    if not folder.exists():
-        StyleJudge.fine_tuned(rows).model.save_pretrained(folder.with_suffix(".partial"))
-        folder.with_suffix(".partial").rename(folder)
-    return StyleJudge(str(folder))
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m train.evaluate", description="Score models as the papers do.")
+    parser.add_argument("--task", choices=DEFAULT_TEXTS, default="free", help="(%(default)s)")
+    about = f"A model, or a folder from train.baseline. Repeat to compare several. ({DEFAULT_MODEL})"
+    parser.add_argument("--model", action="append", help=about)
+    add_device_option(parser)
+    parser.add_argument("--reference", required=True, type=Path, help="Real texts that the models have not seen.")
+    parser.add_argument("--train", nargs="+", type=Path, help="free, expansion: the files that they were trained on.")
+    parser.add_argument("--targets", type=Path, help="control: the folder with Diffusion-LM's target files.")
+    parser.add_argument(
+        "--only", nargs="+", metavar="TASK", help="control: content, POS, tree, 'bare tree', spans, length."
+    )
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="control: use every Nth target. (1)")
+    parser.add_argument("--judge", default=LANGUAGE_MODEL, help="The GPT-2 that measures Ppl. (%(default)s)")
+    parser.add_argument("--cache", type=Path, default=Path("runs/judges"), help="For the classifier. (%(default)s)")
+    add_sampling_options(parser)
+    parser.set_defaults(n=None)
+    return parser
 
 
-def written_like(reference: Sequence[str], texts: Sequence[str]) -> list[str]:
-    """Some references are bare lower-case words and a full stop. Judges would tell texts from those by form alone."""
-    if not all(re.fullmatch(r"[a-z ]+\.?", text) for text in reference):
-        return list(texts)
-    stop = "." if reference[0].endswith(".") else ""
-    return [" ".join(re.sub("[^a-z ]", "", text.lower()).split()) + stop for text in texts]
+def _writers(sources: Sequence[str], device: str | None) -> dict[str, Writer]:
+    return {
+        source: Baseline.load(Path(source)) if Path(source, RECORD).exists() else load(source, device=device)
+        for source in sources
+    }
 
 
-def evaluate(
-    model: Model, request: Request, reference: Sequence[Row], training: Sequence[Row], cache: Path
-) -> Iterator[dict[str, object]]:
-    """Two rows per style. In the real row, MAUVE and SGO compare short training texts with the reference."""
-    for name, rows in (("reference", reference), ("training", training)):
-        for style in model.styles:
-            if sum(row.style == style for row in rows) < MIN_TEXTS:
-                raise InputError(f"The {name} files have fewer than {MIN_TEXTS} texts of the style {style}.")
-    tagger, language = load_tagger(), LanguageJudge()
-    classifiers = {"Acc": style_classifier(training, model.styles, cache)}
-    if {"positive", "negative"} <= set(model.styles):
-        classifiers["SST-2"] = StyleJudge()
-    copies = CopyFinder(row.text for row in training)
+def _tables(options: argparse.Namespace) -> Iterator[Iterable[Scores]]:
+    needed = "targets" if options.task == "control" else "train"
+    if not getattr(options, needed):
+        raise InputError(f"The task {options.task} needs --{needed}.")
+    options.n = DEFAULT_TEXTS[options.task] if options.n is None else options.n
+    request = Request(**sampling_settings(options))
+    if options.task != "control" and request.n < MIN_TEXTS:
+        raise InputError(f"These metrics need at least {MIN_TEXTS} texts per style. Raise -n.")
+    writers, reference = _writers(options.model or [DEFAULT_MODEL], options.device), read_rows(options.reference)
 
-    def tags(texts: list[str]) -> list[list[str]]:
-        return [[token.pos_ for token in doc if not token.is_space] for doc in tagger.pipe(texts, disable=["parser"])]
-
-    for style in model.styles:
-        real = [row.text for row in reference if row.style == style][: request.n]
-        real_features, real_tags = language.features(real), tags(real)
-        samples = tqdm(model.stream(replace(request, style=style)), style, request.n, disable=None)
-        generated = written_like(real, [sample.text for sample in samples])
-        other_real = written_like(real, [row.text for row in short_texts(training, style, request.n)])
-        for source, texts, compared in (("generated", generated, generated), ("real", real, other_real)):
-            words = [[token.lower_ for token in doc if not token.is_space] for doc in map(tagger.tokenizer, texts)]
-            yield {
-                "style": style,
-                "text": source,
-                "Ppl": language.perplexity(texts),
-                "MAUVE": mauve_score(language.features(compared), real_features),
-                "Div-3": repetition(words, 3),
-                "Div-4": repetition(words, 4),
-                "SGO": syntactic_overlap(tags(compared), real_tags),
-                "copies": sum(map(copies.is_copy, texts)) / len(texts),
-            } | {name: judge.share(texts, style) for name, judge in classifiers.items() if style in judge.styles}
+    if options.task == "control":
+        models = {name: writer for name, writer in writers.items() if isinstance(writer, Model)}
+        if len(models) < len(writers):
+            raise InputError("The GPT-2 baseline cannot be controlled. Give it as --judge, or leave it out.")
+        BOUNDS["n"].check("--every", options.every)
+        real = [row.text for row in reference]
+        tasks = control_targets(options.targets, real)
+        if strange := set(options.only or ()) - tasks.keys():
+            raise unknown("task", min(strange), list(tasks))
+        chosen = {name: tasks[name][:: options.every] for name in options.only or tasks}
+        yield control_scores(models, request, chosen, real, LanguageJudge(options.judge))
+        return
+    training = [row for path in options.train for row in read_rows(path)]
+    scorer = Scorer(writers, reference, training, options.judge, options.cache)
+    if options.task == "expansion":
+        yield scorer.expansion(request)
+    else:
+        yield scorer.free_generation(request)
+        if len(writers) > 1 and len(scorer.styles) > 1:
+            yield scorer.across_styles()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m train.evaluate", description="Score free generation per style.")
-    add_model_options(parser)
-    parser.add_argument("--reference", required=True, type=Path, help="Real texts that the model has not seen.")
-    parser.add_argument("--train", required=True, nargs="+", type=Path, help="The files that it was trained on.")
-    parser.add_argument("--cache", type=Path, default=Path("runs/judges"), help="For the classifier. (%(default)s)")
-    add_sampling_options(parser)
-    parser.set_defaults(n=1000)
-    options = parser.parse_args(arguments)
+    options = _parser().parse_args(arguments)
     with exit_on_bad_input():
-        request = Request(**sampling_settings(options))
-        if request.n < MIN_TEXTS:
-            raise InputError(f"These metrics need at least {MIN_TEXTS} texts per style. Raise -n.")
-        model, reference = load(options.model, device=options.device), read_rows(options.reference)
-        training = [row for path in options.train for row in read_rows(path)]
-        rows = []
-        for row in evaluate(model, request, reference, training, options.cache):
-            rows.append(row)
-            print(table([row]), file=sys.stderr)  # each takes minutes on a CPU
-        print(table(rows))
+        for scores in _tables(options):
+            rows = []
+            for row in scores:
+                rows.append(row)
+                print(table([row]), file=sys.stderr)  # each takes minutes on a CPU
+            print(table(rows), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

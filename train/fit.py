@@ -4,6 +4,7 @@ import argparse
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,8 @@ from train.adapt import adapt
 from train.atlas import build_atlas
 from train.corpus import Corpus
 from train.initialise import new_checkpoint
+from train.presets import PRESETS, network_settings
 from train.run import STATE, Budget, run
-from train.trainer import Recipe
 
 DEFAULT_MINUTES = 30
 OPTION_BOUNDS = {
@@ -32,28 +33,33 @@ OPTION_BOUNDS = {
     "batch_words": Bounds(64, 2**20, whole=True),
     "seed": BOUNDS["seed"],
 }
+SIZES = ("blocks", "text_width", "syntax_width", "heads", "head_width", "embedding_width")
 
 
-def starting_point(corpus: Corpus, out: Path, start_from: str | None, kinds: dict[str, Any], seed: int) -> Checkpoint:
-    """`kinds` holds the architecture and the personalisation, where they were asked for."""
+def starting_point(corpus: Corpus, out: Path, start_from: str | None, asked: dict[str, Any], seed: int) -> Checkpoint:
+    """`asked` holds the network's settings, where they were given."""
     resuming = (out / HEADER).exists()
     if resuming and not (out / STATE).exists():
         raise InputError(f"{out} holds a model but no run to resume. Use another --out, with --start-from {out}.")
     if not resuming and not start_from:
-        return new_checkpoint(corpus, NetworkConfig(**kinds), seed)
+        return new_checkpoint(corpus, NetworkConfig(**asked), seed)
     checkpoint = Checkpoint.load(out if resuming else locate(str(start_from)))
-    for name, kind in kinds.items():
-        if kind != (own := getattr(checkpoint.network.config, name)):
-            raise InputError(f"The model's {name} is {own}. For {kind}, use an empty --out and no --start-from.")
-    names = [style.name for style in checkpoint.styles]
-    if sorted(names) == sorted(corpus.styles):
+    config, names = checkpoint.network.config, checkpoint.style_names
+    changes = {
+        name: kind for name, kind in asked.items() if name != "vocabulary_size" and kind != getattr(config, name)
+    }
+    for name, kind in changes.items():
+        if resuming or name in SIZES:
+            remedy = "an empty --out" if resuming else "no --start-from"
+            raise InputError(f"The model's {name} is {getattr(config, name)}. For {kind}, use {remedy}.")
+    if sorted(names) == sorted(corpus.styles) and not changes:
         return checkpoint
     if resuming:
         raise InputError(
             f"The run in {out} has the styles {', '.join(names)}, but the corpus's are {', '.join(corpus.styles)}. "
             "Choose an empty --out."
         )
-    return adapt(checkpoint, corpus, seed)
+    return adapt(checkpoint, corpus, replace(config, **changes), seed)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -63,11 +69,12 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--minutes", type=float, help=f"Time for the whole run. ({DEFAULT_MINUTES} without --steps)")
     parser.add_argument("--steps", type=int, help="Steps for the whole run.")
     parser.add_argument("--start-from", metavar="MODEL", help="Train this model further, on its styles or on others.")
+    parser.add_argument("--preset", choices=PRESETS, help="A size and a recipe, or a paper's whole set-up. (compact)")
     for name, choices in KINDS.items():
-        parser.add_argument(f"--{name}", choices=choices, help=f"For a new model. ({getattr(NetworkConfig, name)})")
-    parser.add_argument("--learning-rate", type=float, default=Recipe.learning_rate, help="The peak. (%(default)s)")
-    parser.add_argument("--batch-words", type=int, default=Recipe.batch_words, help="A step has four. (%(default)s)")
-    parser.add_argument("--seed", type=int, default=Recipe.seed, help="(%(default)s)")
+        parser.add_argument("--" + name.replace("_", "-"), choices=choices, help=f"({getattr(NetworkConfig, name)})")
+    parser.add_argument("--learning-rate", type=float, help="The peak. (the preset's)")
+    parser.add_argument("--batch-words", type=int, help="A step has four batches. (the preset's)")
+    parser.add_argument("--seed", type=int, default=0, help="(%(default)s)")
     parser.add_argument("--compile", action="store_true", help="Faster after a minute's wait; needs a C++ compiler.")
     parser.add_argument("--no-atlas", action="store_true", help="Skip the app's style map; train.atlas adds it later.")
     return parser
@@ -79,17 +86,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for name, bounds in OPTION_BOUNDS.items():
             if getattr(options, name) is not None:
                 bounds.check("--" + name.replace("_", "-"), getattr(options, name))
-        budget = Budget(options.steps or math.inf, options.minutes or (math.inf if options.steps else DEFAULT_MINUTES))
-        recipe = Recipe(
-            learning_rate=options.learning_rate,
-            batch_words=options.batch_words,
+        preset = PRESETS[options.preset or "compact"]
+        steps = options.steps or preset.steps
+        budget = Budget(steps or math.inf, options.minutes or (math.inf if steps else DEFAULT_MINUTES))
+        recipe = replace(
+            preset.recipe,
+            learning_rate=options.learning_rate or preset.recipe.learning_rate,
+            batch_words=options.batch_words or preset.recipe.batch_words,
             seed=options.seed,
             compiled=options.compile,
         )
         corpus = Corpus.load(options.corpus)
         options.out.mkdir(parents=True, exist_ok=True)  # fail now rather than at the first save
         kinds = {name: getattr(options, name) for name in KINDS if getattr(options, name)}
-        checkpoint = starting_point(corpus, options.out, options.start_from, kinds, options.seed)
+        asked = network_settings(options.preset, kinds, len(corpus.styles))
+        checkpoint = starting_point(corpus, options.out, options.start_from, asked, options.seed)
         progress = run(checkpoint, corpus, options.out, budget, recipe)
         if not PartialState().is_main_process:
             return

@@ -21,6 +21,12 @@ def text_rank(words: NDArray, sentences: NDArray) -> NDArray:
     return score[nodes]
 
 
+def text_importance(words: NDArray, surprisal: NDArray) -> NDArray:
+    """Equation 12 within each row of `words` (B, L), given each word id's surprisal."""
+    rank = text_rank(words.ravel(), np.arange(len(words)).repeat(words.shape[1])).reshape(words.shape)
+    return rank / rank.sum(1, keepdims=True) + surprisal[words] / surprisal[words].sum(1, keepdims=True)
+
+
 def mean_importance(words: NDArray, sentence_bounds: NDArray) -> NDArray:
     """Equation 12 for each word id, averaged over the corpus.
 

@@ -1,6 +1,5 @@
 """A new network for a corpus: its vocabulary, word vectors, easy-first gains and time warps."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,16 +7,17 @@ import numpy as np
 import safetensors
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from core.checkpoint import Checkpoint, Style
 from core.config import MAX_LENGTH, NetworkConfig
 from core.network import Network
-from core.space import CLEAN_SIGMA, CLOCK_KNOTS, PURE_NOISE_SIGMA, NoiseSpace
+from core.space import unit_scale
 from core.tags import TAGS
 from core.text import is_writable
 from core.vocabulary import Vocabulary
 from train.corpus import Corpus
+from train.latents import fit_latents
+from train.schedules import log_sigmas
 
 VECTOR_SOURCE = "distilbert/distilbert-base-uncased"
 EASY_FIRST_GAINS = (1.7, 1.25, 1.0)  # by importance bucket, easiest first
@@ -50,10 +50,6 @@ def whitened(vectors: Tensor, weights: Tensor, width: int) -> Tensor:
     return centred @ axes[:, -width:] / variances[-width:].clamp(min=1e-4 * variances[-1].item()).sqrt()
 
 
-def unit_scale(vectors: Tensor) -> Tensor:
-    return F.normalize(vectors, dim=1) * math.sqrt(vectors.shape[1])
-
-
 def easy_first_gains(importance: Tensor, counts: Tensor) -> Tensor:
     """Buckets that hold equal shares of the corpus's tokens."""
     order = importance.argsort()
@@ -62,49 +58,30 @@ def easy_first_gains(importance: Tensor, counts: Tensor) -> Tensor:
     return torch.tensor(EASY_FIRST_GAINS)[buckets][order.argsort()]
 
 
-def fill_space(space: NoiseSpace, vectors: Tensor, counts: Tensor, draws: int = 2048) -> None:
-    """Also warp the clock so that context-free cross-entropy is linear in it: each step reveals about as much."""
-    space.vectors.copy_(vectors)
-    space.log_prior.copy_((counts / counts.sum()).log())
-    tokens = torch.multinomial(counts, draws, replacement=True)
-    noise = torch.randn(draws, vectors.shape[1])
-    log_sigmas = torch.linspace(math.log(CLEAN_SIGMA), math.log(PURE_NOISE_SIGMA), 64)
-    entropies = []
-    for sigma in log_sigmas.exp():
-        # The posterior's entropy has the same expectation as its cross-entropy, with less variance.
-        logits = space.log_prior + (vectors[tokens] + sigma * noise) @ vectors.T / sigma**2
-        entropies.append(torch.special.entr(logits.softmax(1)).sum(1).mean().item())
-    rising = np.maximum.accumulate(entropies)
-    knots = np.interp(np.linspace(0, rising[-1], CLOCK_KNOTS), rising, log_sigmas)
-    knots[[0, -1]] = log_sigmas[[0, -1]]
-    space.log_sigmas.copy_(torch.from_numpy(knots))
-
-
-def _lexicon_ids(corpus: Corpus, vocabulary: Vocabulary) -> list[int]:
-    return [index for index, entry in enumerate(corpus.lexicon) if entry.word in vocabulary.ids]
-
-
-def word_counts(corpus: Corpus, vocabulary: Vocabulary) -> Tensor:
-    return torch.from_numpy(np.bincount(corpus.words)[_lexicon_ids(corpus, vocabulary)]).float()
-
-
-def fill_spaces(network: Network, corpus: Corpus, vocabulary: Vocabulary, noise_vectors: Tensor) -> None:
-    counts, importance = word_counts(corpus, vocabulary), corpus.importance[_lexicon_ids(corpus, vocabulary)]
-    tag_counts = torch.from_numpy(np.bincount(corpus.tags, minlength=len(TAGS))).float() + 1
-    fill_space(network.word_space, noise_vectors, counts)
-    fill_space(network.tag_space, unit_scale(torch.eye(len(TAGS))), tag_counts)
-    network.word_space.gains.copy_(easy_first_gains(torch.from_numpy(importance), counts))
-
-
 @torch.no_grad()
-def new_network(corpus: Corpus, vocabulary: Vocabulary, vectors: Tensor, config: NetworkConfig) -> Network:
-    """`vectors` has a row for each word of `vocabulary`."""
-    network = Network(replace(config, vocabulary_size=len(vocabulary), styles=len(corpus.styles)))
-    counts = word_counts(corpus, vocabulary)
-    noise_vectors = unit_scale(whitened(vectors, counts, config.noise_width))
-    fill_spaces(network, corpus, vocabulary, unit_scale(noise_vectors + JITTER * torch.randn_like(noise_vectors)))
+def new_network(
+    corpus: Corpus, vocabulary: Vocabulary, vectors: Tensor, config: NetworkConfig, noise_vectors: Tensor | None = None
+) -> Network:
+    """`vectors` has a pretrained row for each word of `vocabulary`. Left out, `noise_vectors` are made from those."""
+    sizes = {"vocabulary_size": len(vocabulary), "styles": len(corpus.styles), "attributes": len(corpus.attributes)}
+    network = Network(replace(config, brackets=len(corpus.brackets) > 0, **sizes))  # type: ignore[arg-type]
+    in_lexicon = [index for index, entry in enumerate(corpus.lexicon) if entry.word in vocabulary.ids]
+    counts = torch.from_numpy(np.bincount(corpus.words)[in_lexicon]).float()
+    tag_counts = torch.from_numpy(np.bincount(corpus.tags, minlength=len(TAGS))).float() + 1
     # Flatter weights here: the learned embeddings must tell rare words apart too.
     network.embeddings.copy_(unit_scale(whitened(vectors, counts.sqrt(), config.embedding_width)))
+    if noise_vectors is None and not config.state_slots:
+        noise_vectors = unit_scale(whitened(vectors, counts, config.noise_width))
+        noise_vectors = unit_scale(noise_vectors + JITTER * torch.randn_like(noise_vectors))
+    if noise_vectors is not None:
+        network.word_space.vectors.copy_(noise_vectors)
+    network.tag_space.vectors.copy_(unit_scale(torch.eye(len(TAGS))))
+    fit_latents(network, corpus, vocabulary)
+    for space, own_counts in ((network.word_space, counts), (network.tag_space, tag_counts)):
+        space.log_prior.copy_((own_counts / own_counts.sum()).log())
+        space.log_sigmas.copy_(log_sigmas(space, config.noise_schedule))
+    if config.easy_first == "gain":
+        network.word_space.gains.copy_(easy_first_gains(torch.from_numpy(corpus.importance[in_lexicon]), counts))
     return network
 
 
@@ -129,4 +106,4 @@ def new_checkpoint(corpus: Corpus, config: NetworkConfig, seed: int) -> Checkpoi
     torch.manual_seed(seed)
     vocabulary = choose_vocabulary(corpus, config.vocabulary_size)
     network = new_network(corpus, vocabulary, pretrained_vectors(vocabulary.words), config)
-    return Checkpoint(network, vocabulary, describe_styles(corpus))
+    return Checkpoint(network, vocabulary, describe_styles(corpus), attributes=corpus.attributes)

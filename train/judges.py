@@ -1,4 +1,4 @@
-"""The pretrained models that score text: GPT-2 for perplexity and MAUVE, DistilBERT for style."""
+"""The pretrained models that score text: GPT-2 for perplexity and MAUVE, DistilBERT for style, RoBERTa for meaning."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -16,11 +16,12 @@ from train.reading import Row
 
 LANGUAGE_MODEL = "openai-community/gpt2"
 SENTIMENT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+SIMILARITY_MODEL, SIMILARITY_LAYERS = "FacebookAI/roberta-base", 10  # the layer that BERTScore's authors chose for it
 BATCH_TEXTS = 24
 MAX_TOKENS = 256
 
 
-class _Judge:
+class Judge:
     def __init__(self, model: Any, name: str) -> None:
         self.device = choose_device()
         self.model, self.tokenizer = model.to(self.device).eval(), AutoTokenizer.from_pretrained(name)
@@ -29,18 +30,20 @@ class _Judge:
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, fastest_dtype(self.device) == torch.bfloat16)
 
-    def batches(self, texts: Sequence[str], rng: np.random.Generator | None = None) -> Iterator[tuple[NDArray, Any]]:
+    def batches(
+        self, texts: Sequence[str], rng: np.random.Generator | None = None, size: int = BATCH_TEXTS
+    ) -> Iterator[tuple[NDArray, Any]]:
         """Texts of similar length, with their places in `texts`; in random order given `rng`."""
         ids = self.tokenizer(list(texts), truncation=True, max_length=MAX_TOKENS)["input_ids"]
         order = np.argsort([len(tokens) for tokens in ids], kind="stable")
-        starts = np.arange(0, len(texts), BATCH_TEXTS)
+        starts = np.arange(0, len(texts), size)
         for start in rng.permutation(starts) if rng else starts:
-            places = order[start : start + BATCH_TEXTS]
+            places = order[start : start + size]
             padded = self.tokenizer.pad({"input_ids": [ids[place] for place in places]}, return_tensors="pt")
             yield places, padded.to(self.device)
 
 
-class LanguageJudge(_Judge):
+class LanguageJudge(Judge):
     def __init__(self, name: str = LANGUAGE_MODEL) -> None:
         super().__init__(AutoModel.from_pretrained(name), name)
         # GPT-2's logits lie near -100, where bf16 is coarse. Centring moves them to 0 and leaves the softmax as it is.
@@ -78,7 +81,33 @@ def mauve_score(generated: NDArray, reference: NDArray) -> float:
     return float(mauve.compute_mauve(p_features=generated, q_features=reference).mauve)
 
 
-class StyleJudge(_Judge):
+class SimilarityJudge(Judge):
+    def __init__(self, name: str = SIMILARITY_MODEL) -> None:
+        super().__init__(AutoModel.from_pretrained(name, add_pooling_layer=False), name)
+        self.model.encoder.layer = self.model.encoder.layer[:SIMILARITY_LAYERS]
+
+    @torch.no_grad()
+    def _directions(self, texts: Sequence[str]) -> list[torch.Tensor]:
+        found: dict[int, torch.Tensor] = {}
+        for places, batch in self.batches(texts):
+            states = F.normalize(self.model(**batch).last_hidden_state, dim=-1)
+            found |= {
+                place: own[mask > 0] for place, own, mask in zip(places, states, batch["attention_mask"], strict=True)
+            }
+        return [found[place] for place in range(len(texts))]
+
+    def score(self, texts: Sequence[str], references: Sequence[str]) -> float:
+        """BERTScore: the mean F1 of matching each token to the other text's most similar one."""
+        scores = []
+        for own, theirs in zip(self._directions(texts), self._directions(references), strict=True):
+            precision, recall = (
+                (one[1:-1] @ other.T).amax(1).mean().item() for one, other in ((own, theirs), (theirs, own))
+            )
+            scores.append(2 * precision * recall / (precision + recall))
+        return float(np.mean(scores))
+
+
+class StyleJudge(Judge):
     def __init__(self, name: str = SENTIMENT_MODEL, **options: Any) -> None:
         super().__init__(AutoModelForSequenceClassification.from_pretrained(name, **options), VECTOR_SOURCE)
         self.styles = [label.lower() for _, label in sorted(self.model.config.id2label.items())]

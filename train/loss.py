@@ -1,62 +1,15 @@
-"""Noise a batch, and score the network's posteriors against the clean words and tags."""
-
-from typing import NamedTuple
+"""Score the network's predictions for a noised batch against the clean words and tags."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core.config import Architecture
 from core.network import Conditions, Network, Stream
-from core.space import NoiseSpace
+from train.noising import draw_clocks, draw_easy_first, draw_hints, noised, noised_words
+from train.windows import Batch
 
 NULL_STYLE_SHARE = 0.1
-CASCADE_SYNTAX_SHARE = 0.25  # of its rows; tags are much easier than words
-
-
-class Batch(NamedTuple):
-    """Texts of one length."""
-
-    words: Tensor  # (B, L) ids, -1 outside the vocabulary
-    tags: Tensor  # (B, L)
-    styles: Tensor  # (B,)
-    edges: Tensor  # (B, 2)
-    keywords: Tensor  # (B, K), -1 where there is none
-
-
-def draw_clocks(
-    rows: int, length: int, generator: torch.Generator, architecture: Architecture
-) -> tuple[Tensor, Tensor]:
-    """Syntax and text clocks (B, L). The mix covers every schedule and constraint that the sampler offers."""
-
-    def uniform(columns: int = 1) -> Tensor:
-        return torch.rand(rows, columns, generator=generator)
-
-    def some_positions(share_of_rows: float) -> Tensor:
-        scattered = uniform(length) < uniform()
-        before_cut = torch.arange(length) < uniform() * length
-        one_side = before_cut ^ (uniform() < 0.3)
-        return torch.where(uniform() < 0.7, scattered, one_side) & (uniform() < share_of_rows)
-
-    # Stratified, so that each batch spans the whole trajectory and its gradient varies less.
-    text = ((torch.randperm(rows, generator=generator)[:, None] + uniform()) / rows) ** 0.75
-    kind = uniform()
-    syntax = text.where(kind < 0.5, text * uniform())  # in step with the text, or ahead of it
-    syntax = syntax.where(kind < 0.75, 0.0).where(kind < 0.92, uniform())  # or finished, or independent
-
-    alone = uniform()
-    syntax = syntax.where((alone > 0.06) & (alone < 0.98), uniform() ** 0.75)
-    text = text.where(alone > 0.06, 1.0).where(alone < 0.98, 0.0)  # the cascade's first phase; tagging
-    if architecture == "cascade":  # a row trains one network or the other
-        first_phase = uniform() < CASCADE_SYNTAX_SHARE
-        syntax, text = (uniform() ** 0.75).where(first_phase, 0.0), text.where(~first_phase, 1.0)
-    syntax = syntax.where(~some_positions(0.12), 0.0)
-    return torch.ones_like(syntax) if architecture == "text-only" else syntax, text.where(~some_positions(0.18), 0.0)
-
-
-def _noised(space: NoiseSpace, clean: Tensor, clock: Tensor, generator: torch.Generator) -> Tensor:
-    noise = torch.randn(clean.shape, generator=generator).to(clean.device)
-    return clean + noise * space.sigma(clock).where(clock > 0, 0.0)[..., None]
+RESIDUAL_WEIGHT = 4.0  # brings a latent's mean squared error to the size of a word's cross-entropy
 
 
 def _belief(logits: Tensor, embeddings: Tensor) -> Tensor:
@@ -65,6 +18,11 @@ def _belief(logits: Tensor, embeddings: Tensor) -> Tensor:
 
 def _summed_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     return F.cross_entropy(logits, targets, ignore_index=-1, reduction="sum")
+
+
+def _squared_error(predicted: Tensor, truth: Tensor, known: Tensor) -> Tensor:
+    """Summed over the `known` positions, and averaged over dimensions."""
+    return ((predicted - truth).square().mean(-1) * known).sum()
 
 
 class DenoisingLoss(nn.Module):
@@ -81,40 +39,62 @@ class DenoisingLoss(nn.Module):
             self.cross_entropy = torch.compile(_summed_cross_entropy)
 
     def forward(self, batch: Batch, generator: torch.Generator, *, self_condition: bool) -> Tensor:
-        """Nats per position: (tags, words)."""
-        network, device = self.network, batch.words.device
+        """Per position: (tags, words)."""
+        network, config, device = self.network, self.network.config, batch.words.device
         tag_space, word_space, embeddings = network.tag_space, network.word_space, network.embeddings
         rows, length = batch.words.shape
-        # Both ends of the range get a share of their own.
-        easy_first = (2 * torch.rand((), generator=generator) - 0.6).clamp(0, 1).item()
-        styled = (torch.rand(rows, 1, generator=generator) > NULL_STYLE_SHARE).to(device)
-        present = torch.ones_like(batch.words, dtype=torch.bool)
+        easy_first, known = draw_easy_first(generator), batch.words >= 0
+        styled = (torch.rand(rows, 1, generator=generator) > NULL_STYLE_SHARE).to(device) | (config.styles == 1)
         gamma = network.gammas()[batch.styles] * styled
-        prepared = network.prepare(Conditions(present, gamma, gamma.new_full((rows,), easy_first), *batch[3:]))
+        flags = gamma.new_full((rows,), easy_first), batch.edges
+        hints = draw_hints(config, batch, generator)
+        prepared = network.prepare(Conditions(torch.ones_like(known), gamma, *flags, batch.keywords, hints))
 
-        clocks = draw_clocks(rows, length, generator, network.config.architecture)
-        tag_clock, word_clock = (clock.to(device) for clock in clocks)
-        word_clock = word_clock.where(batch.words >= 0, 1.0)  # no unknown token: such a position stays noise
-        s = _noised(tag_space, tag_space.codes()[batch.tags], tag_clock, generator)
-        x = _noised(word_space, word_space.codes(easy_first)[batch.words], word_clock, generator)
-        tag_evidence = tag_space.queries(s, tag_clock) @ tag_space.keys().T  # (B, L, tags)
-        word_evidence = word_space.queries(x, word_clock).flatten(0, 1) @ word_space.keys(easy_first).T  # (B * L, V)
-
-        def logits(tags: Stream, words: Stream) -> tuple[Tensor, Tensor]:
-            tag_context, word_queries = network(tags, words, *prepared)
-            return tag_evidence + tag_context, word_evidence.addmm(word_queries.flatten(0, 1), embeddings.T)
-
-        tag_belief, word_belief = (
-            tag_evidence.softmax(-1),
-            self.belief(word_evidence, embeddings).view(rows, length, -1),
+        tag_clock, word_clock = (
+            clock.to(device) for clock in draw_clocks(rows, length, generator, config.architecture)
         )
+        word_clock = word_clock.where(known, 1.0)  # no unknown token: such a position stays noise
+        s0 = tag_space.codes()[batch.tags]
+        s = noised(tag_space, s0, tag_clock, generator)
+        x0, x = noised_words(word_space, batch, word_clock, easy_first, generator)
+        tag_evidence = tag_space.logits(s, tag_clock, tag_space.keys())  # (B, L, tags)
+        word_evidence = word_space.logits(x, word_clock, word_space.keys(easy_first)).flatten(0, 1)  # (B * L, V)
+
+        def predict(tags: Stream, words: Stream) -> tuple[Tensor, Tensor, Tensor]:
+            context = network(tags, words, *prepared)
+            word_logits = word_evidence.addmm(context.words.flatten(0, 1), embeddings.T)
+            return tag_evidence + context.tags, word_logits, context.residual
+
+        def mean(word_logits: Tensor, table: Tensor) -> Tensor:
+            return self.belief(word_logits, table).view(rows, length, -1)
+
+        tag_belief, word_belief = tag_evidence.softmax(-1), mean(word_evidence, embeddings)
         tags = Stream(s, tag_clock, tag_belief, torch.zeros_like(tag_belief))
         words = Stream(x, word_clock, word_belief, torch.zeros_like(word_belief))
         if self_condition:
             with torch.no_grad():
-                tag_logits, word_logits = logits(tags, words)
+                tag_logits, word_logits, _ = predict(tags, words)
                 tags = tags._replace(previous=tag_logits.softmax(-1))
-                words = words._replace(previous=self.belief(word_logits, embeddings).view(rows, length, -1))
-        tag_logits, word_logits = logits(tags, words)
-        tag_loss = _summed_cross_entropy(tag_logits.flatten(0, 1), batch.tags.flatten())
-        return torch.stack([tag_loss, self.cross_entropy(word_logits, batch.words.flatten())]) / (rows * length)
+                words = words._replace(previous=mean(word_logits, embeddings))
+        tag_logits, word_logits, residual = predict(tags, words)
+
+        def latent_error(word_logits: Tensor) -> Tensor:
+            predicted = word_space.denoised(mean(word_logits, word_space.codes(easy_first)), residual, x, word_clock)
+            return _squared_error(predicted, x0, known)
+
+        if config.loss == "mse":
+            tag_loss = _squared_error(_belief(tag_logits, tag_space.codes()), s0, torch.ones_like(known))
+            word_loss = latent_error(word_logits)
+            if word_space.learned:  # Diffusion-LM's rounding term, without which the vectors would fall together
+                closeness = (x0 @ word_space.codes(easy_first).T).flatten(0, 1) / config.noise_width**0.5
+                word_loss = word_loss + self.cross_entropy(closeness, batch.words.flatten())
+        else:
+            tag_loss = _summed_cross_entropy(tag_logits.flatten(0, 1), batch.tags.flatten())
+            word_loss = self.cross_entropy(word_logits, batch.words.flatten())
+            if word_space.contextual:
+                word_loss = word_loss + RESIDUAL_WEIGHT * latent_error(word_logits.detach())
+        if network.adapter and batch.memory is not None:
+            latents = word_space.codes()[batch.words].detach() if batch.latents is None else batch.latents
+            error = _squared_error(network.adapter(latents), batch.memory, known)
+            word_loss = word_loss + error / batch.memory.square().mean()
+        return torch.stack([tag_loss, word_loss]) / (rows * length)

@@ -27,6 +27,11 @@ def syntactic_overlap(generated: Sequence[Sequence[str]], reference: Sequence[Se
     return math.exp(sum(logs) / len(logs))
 
 
+def holds_in_order(words: Iterable[str], keywords: Iterable[str]) -> bool:
+    remaining = iter(words)
+    return all(keyword in remaining for keyword in keywords)
+
+
 class CopyFinder:
     """A text is a copy if one training document holds all its sentences, case, spacing and punctuation aside.
 

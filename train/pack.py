@@ -7,6 +7,7 @@ from pathlib import Path
 
 from core.atlas import Atlas
 from core.checkpoint import HEADER, Checkpoint
+from core.classifier import Classifier
 from core.errors import InputError, exit_on_bad_input
 from core.loading import locate
 
@@ -24,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         Checkpoint.load(source).save(options.out, int8=options.int8)
         if atlas := Atlas.load(source):
             atlas.save(options.out)
+        if classifier := Classifier.load(source):
+            classifier.save(options.out, int8=options.int8)
         if (source / "README.md").exists() and not (options.out / "README.md").exists():
             shutil.copy(source / "README.md", options.out)
     print(f"{options.out}: {sum(path.stat().st_size for path in options.out.iterdir()) / 1e6:.1f} MB")

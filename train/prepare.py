@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from core.content import Attribute
 from core.errors import InputError, exit_on_bad_input
 from core.tags import TAG_IDS
 from core.vocabulary import Entry
@@ -21,6 +22,7 @@ from train.reading import Row, read_rows
 from train.tagging import TaggedText, tag_texts
 
 VALIDATION_SHARE = 0.03
+MAX_ATTRIBUTES = 256  # the commonest; each is an input of the network
 ROWS_PER_PROCESS = 2000  # below this, starting another tagger costs more than it saves
 
 
@@ -28,13 +30,16 @@ def build_corpus(rows: Sequence[Row], tagged: Iterable[TaggedText]) -> Corpus:
     first_seen: dict[str, int] = {}
     spellings: Counter[tuple[str, bool]] = Counter()
     words, tags, groups = array("i"), array("B"), array("B")
+    brackets = array("i")
     sentence_bounds, document_bounds = array("q", [0]), array("q", [0])
-    for text in tagged:
+    for row, text in zip(rows, tagged, strict=True):
+        for first, last, label in text.brackets:
+            brackets.extend((len(words) + first, len(words) + last, label))
         sentence_bounds.extend(len(words) + end for end in text.sentence_ends)
         document_bounds.append(len(sentence_bounds) - 1)
         words.extend(first_seen.setdefault(word.lower(), len(first_seen)) for word in text.words)
         tags.extend(text.tags)
-        groups.extend(text.keyword_groups)
+        groups.extend(_value_groups(text.words, row.attributes) if row.attributes else text.keyword_groups)
         starts = {0, *text.sentence_ends}  # a capital there says nothing about the word
         spellings.update(
             (word, tag == TAG_IDS["PROPN"])
@@ -47,6 +52,9 @@ def build_corpus(rows: Sequence[Row], tagged: Iterable[TaggedText]) -> Corpus:
     entries = _entries(list(first_seen), spellings)
     styles = [style for style, _ in Counter(row.style for row in rows).most_common()]
     group_sizes = Counter(row.group for row in rows)
+    commonest = Counter(attribute for row in rows for attribute in row.attributes).most_common(MAX_ATTRIBUTES)
+    places = {attribute: place for place, (attribute, _) in enumerate(sorted(commonest))}
+    mentions = [(number, places[each]) for number, row in enumerate(rows) for each in row.attributes if each in places]
     return Corpus(
         styles=styles,
         lexicon=[entries[index] for index in order],
@@ -60,7 +68,21 @@ def build_corpus(rows: Sequence[Row], tagged: Iterable[TaggedText]) -> Corpus:
         document_weights=np.array([1 / group_sizes[row.group] if row.group else 1 for row in rows], np.float32),
         # By hash, so that a text keeps its side when the corpus grows or is reordered.
         held_out=np.array([zlib.crc32((row.group or row.text).encode()) < VALIDATION_SHARE * 2**32 for row in rows]),
+        brackets=np.array(brackets).reshape(-1, 3),
+        mentions=np.array(mentions, np.int32).reshape(-1, 2),
+        attributes=list(places),
     )
+
+
+def _value_groups(words: list[str], attributes: Sequence[Attribute]) -> list[int]:
+    """A text's keywords are the values that it states word for word."""
+    lowered, groups = [word.lower() for word in words], [0] * len(words)
+    for number, attribute in enumerate(attributes[:255], 1):
+        for phrase in ([piece.word for piece in pieces] for pieces in attribute.phrases()):
+            starts = (start for start in range(len(words)) if lowered[start : start + len(phrase)] == phrase)
+            if (start := next(starts, None)) is not None:
+                groups[start : start + len(phrase)] = [number] * len(phrase)
+    return groups
 
 
 def _entries(words: list[str], spellings: Counter[tuple[str, bool]]) -> list[Entry]:
@@ -85,17 +107,18 @@ def without_words(rows: Sequence[Row], words: Sequence[str]) -> list[Row]:
     return kept
 
 
-def prepare(rows: Sequence[Row]) -> Corpus:
+def prepare(rows: Sequence[Row], *, with_brackets: bool = False) -> Corpus:
     processes = min(os.cpu_count() or 1, 8, 1 + len(rows) // ROWS_PER_PROCESS)
-    tagged = tag_texts((row.text for row in rows), processes=processes)
+    tagged = tag_texts((row.text for row in rows), processes=processes, with_brackets=with_brackets)
     return build_corpus(rows, tqdm(tagged, "tagging", len(rows), unit="text", disable=None))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m train.prepare", description="Tag a corpus for training.")
-    parser.add_argument("files", nargs="+", type=Path, help="JSON Lines, gzipped or not, with 'text' and 'style'")
+    parser.add_argument("files", nargs="+", type=Path, help="JSON Lines, CSV or TSV, with 'text' and 'style'")
     parser.add_argument("--out", required=True, type=Path, help="folder for the prepared corpus")
     parser.add_argument("--drop-texts-with", nargs="+", metavar="WORD", help="leave out texts that hold such a word")
+    parser.add_argument("--brackets", action="store_true", help="keep phrases too, for control by trees and spans")
     options = parser.parse_args(arguments)
     with exit_on_bad_input():
         if (options.out / "corpus.json").exists():
@@ -105,7 +128,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if options.drop_texts_with:
             count, rows = len(rows), without_words(rows, options.drop_texts_with)
             print(f"dropped {count - len(rows):,} of {count:,} texts")
-        corpus = prepare(rows)
+        corpus = prepare(rows, with_brackets=options.brackets)
         corpus.save(options.out)
     for style, count in zip(corpus.styles, np.bincount(corpus.document_styles), strict=True):
         print(f"{style}: {count:,} texts")

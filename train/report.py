@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+Scores = dict[str, object]  # a row
+
 
 def table(rows: Sequence[Mapping[str, object]]) -> str:
     columns = list(dict.fromkeys(column for row in rows for column in row))

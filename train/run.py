@@ -19,6 +19,8 @@ from core.model import Model
 from core.storage import write_atomically
 from train.card import model_card
 from train.corpus import Corpus
+from train.encoders import StateSource
+from train.loss import DenoisingLoss
 from train.trainer import Progress, Recipe, Trainer
 from train.windows import Windows
 
@@ -62,9 +64,12 @@ def _stop_requests() -> Iterator[list[int]]:
 def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recipe: Recipe) -> Progress:
     """Train `checkpoint` in place and save it to `out`, resuming from the state there if there is one."""
     accelerator = new_accelerator()
-    corpus = corpus.with_style_order([style.name for style in checkpoint.styles])
-    training, validation = (Windows(corpus, checkpoint.vocabulary, held_out=side) for side in (False, True))
-    trainer = Trainer(checkpoint.network, recipe, accelerator)
+    corpus = corpus.with_style_order(checkpoint.style_names)
+    training, validation = (
+        Windows(corpus, checkpoint.vocabulary, checkpoint.attributes, held_out=side) for side in (False, True)
+    )
+    states = StateSource(checkpoint.network, checkpoint.vocabulary)
+    trainer = Trainer(DenoisingLoss(checkpoint.network, compiled=recipe.compiled), states, recipe, accelerator)
     earlier_runs = checkpoint.runs
     if (out / STATE).exists():
         trainer.restore(out / STATE)
@@ -93,7 +98,7 @@ def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recip
     with bar, _stop_requests() as stop_requests:
         while percent() < 100 and not stopping:
             started, cpu_started, words = time.perf_counter(), time.process_time(), progress.words
-            loss = trainer.step(training, budget.spent(progress)).sum()
+            loss = trainer.step(training, budget.spent(progress))
             # Pooled, so that all processes save and stop at the same step.
             own = [time.perf_counter() - started, time.process_time() - cpu_started, len(stop_requests)]
             seconds, cpu_seconds, stops = accelerator.reduce(loss.new_tensor(own), "sum").tolist()

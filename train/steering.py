@@ -17,12 +17,13 @@ from core.errors import exit_on_bad_input
 from core.hardware import keep_freed_memory
 from core.options import add_model_options, add_sampling_options, sampling_settings
 from train.judges import LanguageJudge, StyleJudge
+from train.metrics import holds_in_order
 from train.reading import read_rows
-from train.report import table
+from train.report import Scores, table
 from train.tagging import load_tagger, tidy, triplets
 
 TARGETS, SAMPLES_PER_TARGET, LENGTH = 100, 4, 24
-Rows = Iterator[dict[str, object]]
+Rows = Iterator[Scores]
 
 
 def constraints(model: Model, request: Request, texts: Sequence[str]) -> Rows:
@@ -41,7 +42,7 @@ def constraints(model: Model, request: Request, texts: Sequence[str]) -> Rows:
 
     for seed, target in enumerate(targets):
         pattern = [token.pos_ for token in target]
-        for doc in write("POS pattern", seed, pos=pattern) if model.architecture != "text-only" else ():
+        for doc in write("POS pattern", seed, pos=pattern) if model.config.architecture != "text-only" else ():
             hits["POS pattern"] += [place < len(doc) and doc[place].pos_ == tag for place, tag in enumerate(pattern)]
         pins = {token.i: token.lower_ for token in list(target)[::3] if token.is_alpha}
         for doc in write("pinned words", seed, template=" ".join(pins.get(token.i, "_") for token in target)):
@@ -51,8 +52,7 @@ def constraints(model: Model, request: Request, texts: Sequence[str]) -> Rows:
         triplet = [token.lower_ for token, group in zip(target, triplets(target), strict=True) if group == 1]
         with suppress(InputError):  # a word that the model does not know
             for doc in write("three keywords", seed, keywords=triplet, length=len(target)) if triplet else ():
-                remaining = (token.lower_ for token in doc)
-                hits["three keywords"].append(all(word in remaining for word in triplet))
+                hits["three keywords"].append(holds_in_order((token.lower_ for token in doc), triplet))
     for name, met in hits.items():
         yield {
             "constraint": name,

@@ -3,14 +3,16 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
 from core.errors import InputError
+from core.syntax import Bracket
 from core.tags import TAG_IDS
 from core.text import DASH, SENTENCE_ENDS, straighten
+from train.phrases import brackets
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -31,6 +33,10 @@ class TaggedText:
     tags: list[int]
     sentence_ends: list[int]  # one past each sentence's last word
     keyword_groups: list[int]  # per word: 0, or the number shared by the words of one triplet
+    brackets: Sequence[Bracket] = ()
+
+    def keywords(self) -> list[str]:
+        return [word.lower() for word, group in zip(self.words, self.keyword_groups, strict=True) if group]
 
 
 @cache
@@ -55,11 +61,12 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def tag_texts(texts: Iterable[str], *, processes: int = 1) -> Iterator[TaggedText]:
+def tag_texts(texts: Iterable[str], *, processes: int = 1, with_brackets: bool = False) -> Iterator[TaggedText]:
     for doc in load_tagger().pipe(map(tidy, texts), batch_size=64, n_process=processes):
         # The parser also breaks at run-on clauses; a text cut there would end in mid-air.
         ends = [s.end for s in doc.sents if s.end == len(doc) or any(t.text in SENTENCE_ENDS for t in s[-2:])]
-        yield TaggedText([_spelling(token) for token in doc], tag_ids(doc), ends, triplets(doc))
+        words = [_spelling(token) for token in doc]
+        yield TaggedText(words, tag_ids(doc), ends, triplets(doc), brackets(doc) if with_brackets else ())
 
 
 def tag_ids(doc: "Doc") -> list[int]:

@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import safetensors.torch
@@ -11,14 +11,12 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor
 
-from core.network import Network
 from core.storage import parse_versioned, reading, versioned_json, write_atomically
-from train.loss import Batch, DenoisingLoss
+from train.encoders import StateSource
 from train.muon import Muon
-from train.windows import Windows
+from train.windows import Batch, Windows
 
 FORMAT_VERSION = 1
-WARMUP_STEPS = 100
 DECAY_SHARE = 0.5
 SELF_CONDITIONING_FROM = 0.35  # it costs an extra pass, and teaches little while predictions are poor
 VALIDATION_BATCHES = 16
@@ -26,7 +24,9 @@ VALIDATION_BATCHES = 16
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
+    optimiser: Literal["muon", "adamw"] = "muon"  # for the blocks' matrices; the rest always take AdamW
     learning_rate: float = 3e-3
+    warmup_steps: int = 100
     batch_words: int = 2048
     batches_per_step: int = 4  # over all processes; each batch has its own length
     seed: int = 0
@@ -43,29 +43,35 @@ class Progress:
 
 
 class Trainer:
-    def __init__(self, network: Network, recipe: Recipe, accelerator: Accelerator) -> None:
-        self.network, self.recipe, self.accelerator = network, recipe, accelerator
+    def __init__(self, loss: Any, states: StateSource, recipe: Recipe, accelerator: Accelerator) -> None:
+        """`loss` is a module that scores a batch. Its parameters are trained, and its `network` holds most of them."""
+        self.network = network = loss.network
+        self.states, self.recipe, self.accelerator = states, recipe, accelerator
         self.progress = Progress()
-        self.loss = accelerator.prepare(DenoisingLoss(network, compiled=recipe.compiled))
+        self.loss = accelerator.prepare(loss)
         matrices = [layer.weight for layer in network.blocks.modules() if isinstance(layer, torch.nn.Linear)]
         tables = [network.embeddings, network.style_table]  # of unit scale, so they need larger steps
-        rest = [weight for weight in network.parameters() if not any(weight is other for other in matrices + tables)]
+        tables += network.word_space.parameters()
+        placed = set(map(id, matrices + tables))
+        rest = [weight for weight in loss.parameters() if weight.requires_grad and id(weight) not in placed]
         groups: list[dict[str, Any]] = [{"params": rest}, {"params": tables, "lr": 3 * recipe.learning_rate}]
         self.optimisers = [
-            Muon(matrices, recipe.learning_rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            Muon(matrices, recipe.learning_rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+            if recipe.optimiser == "muon"
+            else torch.optim.AdamW(matrices, recipe.learning_rate, fused=True),
             torch.optim.AdamW(groups, recipe.learning_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
         ]
         self.rates = [(group, group["lr"]) for optimiser in self.optimisers for group in optimiser.param_groups]
 
     def step(self, windows: Windows, spent: float) -> Tensor:
-        """Returns the (tag, word) loss. `spent` is the share of the budget used so far."""
+        """Returns the loss. `spent` is the share of the budget used so far."""
         recipe, accelerator, progress = self.recipe, self.accelerator, self.progress
-        scale = min((progress.steps + 1) / WARMUP_STEPS, 1, (1 - spent) / DECAY_SHARE)
+        scale = min((progress.steps + 1) / recipe.warmup_steps, 1, (1 - spent) / DECAY_SHARE)
         for group, peak in self.rates:
             group["lr"] = peak * scale
         # Seeded by the step, so that a resumed run draws what an unbroken one would.
         rng = np.random.default_rng([recipe.seed, progress.steps, accelerator.process_index])
-        total = torch.zeros(2, device=accelerator.device)
+        total = torch.zeros((), device=accelerator.device)
         progress.self_conditioning |= spent >= SELF_CONDITIONING_FROM
         batches = max(1, recipe.batches_per_step // accelerator.num_processes)
         for index in range(batches):
@@ -74,9 +80,9 @@ class Trainer:
                 self_condition = progress.self_conditioning and (progress.steps + index) % 2 == 0
                 loss, words = self._score(windows, rng, self_condition=self_condition)
                 accelerator.backward(loss.sum() / batches)
-            total += loss.detach()
+            total += loss.detach().sum()
             progress.words += words * accelerator.num_processes
-        accelerator.clip_grad_norm_(self.network.parameters(), 1.0)
+        accelerator.clip_grad_norm_(self.loss.parameters(), 1.0)
         for optimiser in self.optimisers:
             optimiser.step()
             optimiser.zero_grad()
@@ -87,11 +93,14 @@ class Trainer:
     def validate(self, windows: Windows) -> Tensor:
         """The same texts, clocks and noise every time."""
         rng, self_condition = np.random.default_rng(0), self.progress.self_conditioning
+        self.loss.eval()
         losses = [self._score(windows, rng, self_condition=self_condition)[0] for _ in range(VALIDATION_BATCHES)]
+        self.loss.train()
         return torch.stack(losses).mean(0)
 
     def _score(self, windows: Windows, rng: np.random.Generator, *, self_condition: bool) -> tuple[Tensor, int]:
-        batch = Batch(*(part.to(self.accelerator.device) for part in windows.draw(self.recipe.batch_words, rng)))
+        drawn = self.states.add_to(windows.draw(self.recipe.batch_words, rng))
+        batch = Batch._make(part if part is None else part.to(self.accelerator.device) for part in drawn)
         generator = torch.Generator().manual_seed(int(rng.integers(2**31)))
         return self.loss(batch, generator, self_condition=self_condition), batch.words.numel()
 

@@ -1,16 +1,18 @@
 """Cut documents into training texts of whole sentences, and draw batches of one length from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-from core.config import MAX_KEYWORDS, MAX_LENGTH
+from core.config import LABELS, MAX_KEYWORDS, MAX_LENGTH
+from core.content import Attribute
 from core.errors import InputError
 from core.vocabulary import Vocabulary
 from train.corpus import Corpus
-from train.loss import Batch
 
 # A window is a row of these columns: a head, then a tail (often empty) taken from the end of the same document.
 DOCUMENT, START, HEAD, LENGTH = range(4)
@@ -20,6 +22,20 @@ STYLE_BALANCE = 0.75  # 1 would give all styles equal shares, and repeat a small
 MAX_UNKNOWN_SHARE = 0.1
 KEYWORD_SHARE = 0.2
 UNPUNCTUATED_SHARE = 0.03  # so that patterns and templates need not end in a full stop
+
+
+class Batch(NamedTuple):
+    """Texts of one length."""
+
+    words: Tensor  # (B, L) ids, -1 outside the vocabulary
+    tags: Tensor  # (B, L)
+    styles: Tensor  # (B,)
+    edges: Tensor  # (B, 2)
+    keywords: Tensor  # (B, K), -1 where there is none
+    chart: Tensor  # (B, L, L, labels) 1 for each phrase
+    attributes: Tensor  # (B, A) 1 for each that the text's document expresses
+    latents: Tensor | None = None  # (B, L, d) an encoder's projected states
+    memory: Tensor | None = None  # (B, L, slots * state width) BART's states, for an adapter to learn
 
 
 def _cut(bounds: list[int]) -> Iterator[tuple[int, int, int]]:
@@ -38,7 +54,11 @@ def _cut(bounds: list[int]) -> Iterator[tuple[int, int, int]]:
 class Windows:
     """Every usable window of the training documents, or of the held-out ones, with its share of the words drawn."""
 
-    def __init__(self, corpus: Corpus, vocabulary: Vocabulary, *, held_out: bool = False) -> None:
+    def __init__(
+        self, corpus: Corpus, vocabulary: Vocabulary, attributes: Sequence[Attribute] = (), *, held_out: bool = False
+    ) -> None:
+        self.attributes = corpus.attribute_table(attributes)
+        self.bracket_starts = np.ascontiguousarray(corpus.brackets[:, 0], np.int64)
         self.corpus, self.ids, self.offsets = corpus, corpus.ids_in(vocabulary), corpus.document_offsets
         self.full_stop = vocabulary.ids.get(".")
         sentences, documents = corpus.sentence_bounds, corpus.document_bounds
@@ -91,7 +111,19 @@ class Windows:
         if length > 2 and stopped.sum() > 1 and rng.random() < UNPUNCTUATED_SHARE:
             tokens, edges, document = tokens[stopped, :-1], edges[stopped], document[stopped]
         arrays = self.ids[tokens], self.corpus.tags[tokens], self.corpus.document_styles[document[:, 0]], edges
-        return Batch(*(torch.from_numpy(array).long() for array in (*arrays, self._keywords(tokens, rng))))
+        parts = [torch.from_numpy(array).long() for array in (*arrays, self._keywords(tokens, rng))]
+        parts += [self._chart(tokens), torch.from_numpy(self.attributes[document[:, 0]]).float()]
+        return Batch(*parts)
+
+    def _chart(self, tokens: NDArray) -> Tensor:
+        rows, length = tokens.shape
+        low, high = (np.searchsorted(self.bracket_starts, tokens.ravel(), side) for side in ("left", "right"))
+        places = np.repeat(np.arange(tokens.size), high - low)  # of each bracket's first word, in the flat batch
+        own = low[places] + np.arange(len(places)) - np.searchsorted(places, places)
+        start, end, label = self.corpus.brackets[own].T
+        chart = torch.zeros(tokens.size, length, len(LABELS))
+        chart[places, np.minimum(places % length + end - start, length - 1), label] = 1  # the full stop may be cut
+        return chart.view(rows, length, length, -1)
 
     def _pick(self, first: int, end: int, count: int, rng: np.random.Generator) -> NDArray:
         points = rng.uniform(self.cumulative[first], self.cumulative[end], count)

@@ -124,12 +124,15 @@ function replay(index) {
 
 function load() {
   data = JSON.parse(props.value);
+  find(".player").inert = !data;
+  if (!data) return void (find(".phase").textContent = "Writing the first texts…");
   find(".scrubber").max = lastFrame();
   find(".phase-strip").replaceChildren(...data.phases.map((phase) => make("span", phase)));
   const items = data.samples.map((sample, index) => {
-    const button = Object.assign(make("button", "sample", sample.text), { type: "button" });
+    const button = Object.assign(make("button", "sample", sample.decoded ?? sample.text), { type: "button" });
+    const rounded = sample.decoded ? [make("p", "rounded", `By rounding: ${sample.text}`)] : [];
     button.dataset.sample = index;
-    return make("li", "", "", [button]);
+    return make("li", "", "", [button, ...rounded]);
   });
   find(".samples").replaceChildren(...items);
   replay(0);

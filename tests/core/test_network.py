@@ -23,7 +23,9 @@ def outputs(network, length, width=6, tag_shift=0, word_shift=0, **changes):
 
     conditions = Conditions(torch.arange(width)[None] < length, network.gammas()[:1], torch.zeros(1), torch.ones(1, 2))
     prepared = network.prepare(conditions._replace(**changes))
-    return [output[:, :length] for output in network(stream(17, 17, tag_shift), stream(8, 16, word_shift), *prepared)]
+    return [
+        output[:, :length] for output in network(stream(17, 17, tag_shift), stream(8, 16, word_shift), *prepared)[:2]
+    ]
 
 
 @pytest.mark.parametrize(

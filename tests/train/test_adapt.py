@@ -24,7 +24,7 @@ def test_known_words_and_styles_keep_what_was_learned(store_tiny, corpus, monkey
     parent = Checkpoint.load(store_tiny(personalisation=personalisation))
     lexicon = [Entry("ramen", "ramen", "Ramen") if entry.word == "soup" else entry for entry in corpus.lexicon[::-1]]
     other = replace(corpus, styles=["grumpy", "positive"], lexicon=lexicon)
-    child = adapt.adapt(parent, other, seed=0)
+    child = adapt.adapt(parent, other, parent.network.config, seed=0)
 
     assert [style.name for style in child.styles] == ["grumpy", "positive"]
     assert torch.equal(child.network.style_table[1], parent.network.style_table[0])
@@ -34,6 +34,16 @@ def test_known_words_and_styles_keep_what_was_learned(store_tiny, corpus, monkey
     assert torch.equal(child.network.word_space.vectors[new], parent.network.word_space.vectors[old])
     assert "soup" not in child.vocabulary.ids
     assert "ramen" in core.Model(child).generate(style="grumpy", keywords="ramen", n=1, steps=2)[0].text.lower()
+
+
+def test_another_kind_of_network_inherits_the_weights_that_it_shares(store_tiny, corpus, monkeypatch):
+    monkeypatch.setattr(adapt, "pretrained_vectors", fake_vectors)
+    parent = Checkpoint.load(store_tiny())
+    child = adapt.adapt(parent, corpus, replace(parent.network.config, architecture="cascade"), seed=0).network
+    old = parent.network
+    assert torch.equal(child.blocks[1].text.up.weight, old.blocks[1].text.up.weight)
+    assert torch.equal(child.stream_input[1].weight, old.stream_input.weight[old.widths[0] :, old.features[0] :])
+    assert torch.equal(child.word_space.vectors, old.word_space.vectors)
 
 
 def test_an_int8_copy_is_smaller_and_predicts_the_same(reviews, tmp_path):

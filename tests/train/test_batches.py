@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from core.vocabulary import Vocabulary
 from train.initialise import choose_vocabulary
-from train.loss import Batch, DenoisingLoss, draw_clocks
-from train.windows import DOCUMENT, Windows
+from train.loss import DenoisingLoss
+from train.noising import draw_clocks
+from train.windows import DOCUMENT, Batch, Windows
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +51,7 @@ def test_a_word_outside_the_vocabulary_has_no_id(corpus, vocabulary):
 
 def test_and_no_loss(new_tiny):
     unknown, zeros = torch.full((4, 5), -1), torch.zeros(4, 5, dtype=torch.long)
-    batch = Batch(unknown, zeros, zeros[:, 0], zeros[:, :2], unknown)
+    batch = Batch(unknown, zeros, zeros[:, 0], zeros[:, :2], unknown, torch.zeros(4, 5, 5, 10), zeros[:, :0])
     tag_loss, word_loss = DenoisingLoss(new_tiny().network)(batch, torch.Generator(), self_condition=True)
     assert word_loss == 0 < tag_loss
 

@@ -9,7 +9,7 @@ from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from core import TAGS, Request
 from train.ablate import ablations
-from train.evaluate import written_like
+from train.generation_scores import written_like
 from train.judges import LANGUAGE_MODEL, LanguageJudge
 from train.metrics import CopyFinder, repetition, syntactic_overlap
 from train.report import table

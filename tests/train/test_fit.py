@@ -85,15 +85,15 @@ def test_a_model_is_trained_further_to_a_step_or_time_budget(command, tiny_folde
 def test_the_command_refuses_what_would_lose_or_spoil_a_model(command, tiny_folder, tmp_path):
     with pytest.raises(SystemExit, match="holds a model but no run"):
         command("--out", tiny_folder)
-    with pytest.raises(SystemExit, match="model's architecture is stdiff"):
-        command("--out", tmp_path / "out", "--start-from", tiny_folder, "--architecture", "cascade")
+    with pytest.raises(SystemExit, match="model's blocks is 2"):
+        command("--out", tmp_path / "out", "--start-from", tiny_folder, "--preset", "small")
     with pytest.raises(SystemExit, match="--minutes must be a number"):
         command("--out", tmp_path / "out", "--minutes", "nan")
 
 
 def test_two_processes_share_each_steps_batches(corpus, tiny_folder, tmp_path, pytestconfig):
     corpus.save(tmp_path)
-    launcher = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2 -m train.fit"
+    launcher = "-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port 0 -m train.fit"
     flags = ["--out", tmp_path / "out", "--start-from", tiny_folder, "--steps", "3", "--batch-words", "512"]
     subprocess.run(
         [sys.executable, *launcher.split(), tmp_path, *flags, "--no-atlas"], cwd=pytestconfig.rootpath, check=True

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from core import TAGS, InputError
+from core.config import LABELS
 from train import prepare
 from train.corpus import Corpus
 from train.importance import mean_importance, text_rank
@@ -22,6 +23,9 @@ CLEAN = b'{"text": "Good soup.", "style": "positive"}\n{"text": "Bad soup.", "st
         ("windows.jsonl", CLEAN.replace(b"\n", b"\r\n\r\n")),
         ("cased.jsonl", CLEAN.replace(b'"text"', b'"Text "').replace(b"positive", b" POSITIVE")),
         ("blank.jsonl", CLEAN + b'{"text": " ", "style": ""}'),
+        ("comma.csv", b'Text,Style\r\n"Good soup.", positive\r\n\r\n,\r\nBad soup.,NEGATIVE\r\n'),
+        ("titled.CSV", b'My reviews\n\nid;"style";text\n1;positive;Good soup.\n2;negative;Bad soup.;\n'),
+        ("tabs.tsv.gz", gzip.compress(b"\xef\xbb\xbftext\tstyle\nGood soup.\tpositive\nBad soup.\tnegative")),
         ("packed.jsonl.gz", gzip.compress(CLEAN)),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -44,6 +48,34 @@ def test_an_unusable_file_names_the_cause(tmp_path, content, message):
     (tmp_path / "bad.jsonl").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_rows(tmp_path / "bad.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("review,stars\nFine,3", "no header with the columns.*review,stars"),
+        ("text,style\nFine, really,a", "line 2: it has 3 cells"),
+        ('text,style\n"Fine,a\nBad,b', "line 3: unexpected end"),
+        ("text,style,Text\na,b,c", "two columns named 'text'"),
+        ("mr,ref\nname[Aromi,Fine.", "line 2: 'mr' must look like"),
+    ],
+)
+def test_an_unusable_table_names_the_cause(tmp_path, content, message):
+    (tmp_path / "bad.csv").write_text(content)
+    with pytest.raises(InputError, match=message):
+        read_rows(tmp_path / "bad.csv")
+
+
+def test_fields_and_values_become_attributes_and_keywords(tmp_path):
+    (tmp_path / "e2e.csv").write_text(
+        'mr,ref\n"eatType[coffee shop], familyFriendly[no]","A coffee shop,\nnot friendly."'
+    )
+    prepare.prepare(read_rows(tmp_path / "e2e.csv"), with_brackets=True).save(tmp_path)
+    corpus = Corpus.load(tmp_path)
+    assert list(map(str, corpus.attributes)) == ["eat type: coffee shop", "family friendly: no"]
+    assert corpus.attribute_table(corpus.attributes).tolist() == [[True, True]]
+    assert corpus.keyword_groups.tolist() == [0, 1, 1, 0, 2, 2, 0]
+    assert [0, 2, LABELS.index("NP")] in corpus.brackets.tolist()
 
 
 def test_tidy_gives_each_mark_one_spelling():

@@ -1,0 +1,131 @@
+"""A request, checked against a model: which means will serve each of its constraints."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from core.blocklist import BLOCKED_WORDS
+from core.checkpoint import Style
+from core.classifier import Classifier, Labels
+from core.config import MAX_LENGTH
+from core.constraints import Constraints
+from core.errors import InputError, shown
+from core.hints import chart_of, hint_features
+from core.plugins import Guide, Latents
+from core.request import Request
+from core.sampler import FREE, UNKNOWN
+from core.schedule import Schedule, phase_times
+from core.styles import resolve_style
+from core.text import Piece, may_follow
+from core.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from core.model import Model
+
+
+@dataclass(frozen=True)
+class Job:
+    request: Request
+    schedule: Schedule
+    constraints: Constraints
+    held_tags: list[int]  # (MAX_LENGTH,) ids, FREE or UNKNOWN
+    held_words: list[int]
+    keywords: list[list[int]]  # each phrase's word ids
+    hints: Tensor | None  # (1, MAX_LENGTH, hint width)
+    guides: list[Guide]
+    gamma: Tensor  # (R,)
+    length_odds: NDArray  # (MAX_LENGTH,)
+    decoded: bool
+
+    @classmethod
+    def of(cls, request: Request, model: "Model") -> "Job":
+        config, vocabulary, classifier = model.config, model.vocabulary, model.classifier
+        schedule = Schedule.of(request.steps, *phase_times(config.architecture, request.t1, request.t2))
+        constraints = Constraints.of(request, model.attributes)
+        direct = request.control != "classifier"
+        tags = [FREE if tag is None else tag for tag in constraints.tags]
+        tagged = max(tags, default=FREE) >= 0
+        if direct and tagged and not config.has_syntax:
+            raise InputError("This model has no syntax stream to hold to tags. Leave them out, or use a classifier.")
+        if direct and constraints.brackets and not config.brackets:
+            raise InputError("This model's corpus was prepared without brackets. For trees and spans, use e2e.")
+
+        chart = chart_of(constraints.brackets, MAX_LENGTH)[None]
+        attributes = torch.zeros(1, config.attributes)
+        attributes[0, constraints.attributes] = 1
+        hinted = direct and (constraints.brackets or constraints.attributes)
+        hints = hint_features(config, chart, torch.tensor([constraints.whole_tree]), attributes) if hinted else None
+        wanted = Labels(
+            torch.tensor([_padded(tags, FREE)]) if tagged and not direct else None,
+            chart.where((chart > 0) | constraints.whole_tree, -1) if constraints.brackets else None,
+            2 * attributes - 1 if constraints.attributes and not direct else None,
+        )
+        guides = list(request.guides)
+        if any(part is not None for part in wanted) and request.control != "direct":
+            if classifier and (classifier.brackets or wanted.chart is None):
+                guides.append(partial(_classify, classifier, wanted))
+            elif not direct:
+                raise InputError("This model has no classifier for that. Add one with python -m train.classifier.")
+
+        gamma, shares = resolve_style(request, model.styles, model.gammas)
+        pins = [_held_id(pin.word, vocabulary) if pin else FREE for pin in constraints.pins]
+        return cls(
+            request,
+            schedule,
+            constraints,
+            _padded(tags if direct else [], FREE) if config.has_syntax else _padded([], UNKNOWN),
+            _padded(pins, FREE),
+            [_keyword_ids(phrase, vocabulary) for phrase in constraints.keywords],
+            hints,
+            guides,
+            gamma,
+            _length_odds(model.style_counts, shares, constraints.lengths),
+            _is_decoded(request, config.readout == "decoder", constraints),
+        )
+
+
+def _padded(ids: list[int], filler: int) -> list[int]:
+    return ids + [filler] * (MAX_LENGTH - len(ids))
+
+
+def _classify(classifier: Classifier, wanted: Labels, latents: Latents) -> Tensor:
+    rows, length = latents.present.shape
+    tags, chart, attributes = (part if part is None else part.to(latents.x.device) for part in wanted)
+    tags = tags if tags is None else tags[:, :length].expand(rows, -1)
+    return classifier(latents, Labels(tags, chart if chart is None else chart[:, :length, :length], attributes))
+
+
+def _is_decoded(request: Request, has_decoder: bool, constraints: Constraints) -> bool:
+    """The decoder may reword a text, so by default it is kept from one that has promises to keep."""
+    if request.readout == "decoder" and not has_decoder:
+        raise InputError("This model has no decoder, and only rounds. Leave readout out, or use e2e-bart.")
+    return request.readout == "decoder" or (request.readout == "auto" and has_decoder and not constraints.lengths)
+
+
+def _length_odds(styles: list[Style], shares: Tensor, limits: tuple[int, int] | None) -> NDArray:
+    counts = np.array([style.length_counts for style in styles])
+    odds = shares.numpy() @ (counts / counts.sum(1, keepdims=True))
+    if limits:
+        lengths = np.arange(1, MAX_LENGTH + 1)
+        # The floor gives a chance to lengths that the corpus never had.
+        odds = (odds + 1e-4) * (limits[0] <= lengths) * (lengths <= limits[1])
+    return odds / odds.sum()
+
+
+def _held_id(word: str, vocabulary: Vocabulary) -> int:
+    return UNKNOWN if word in BLOCKED_WORDS else vocabulary.ids.get(word, UNKNOWN)
+
+
+def _keyword_ids(phrase: list[Piece], vocabulary: Vocabulary) -> list[int]:
+    ids = [_held_id(piece.word, vocabulary) for piece in phrase]
+    if UNKNOWN in ids or not may_follow("", phrase[0].word):
+        word = phrase[ids.index(UNKNOWN) if UNKNOWN in ids else 0].typed
+        raise InputError(
+            f"This model cannot write the keyword {shown(word)}. Choose a commoner word, or pin it in a template."
+        )
+    return ids
