@@ -9,7 +9,7 @@ from dataclasses import asdict
 from core.errors import InputError, exit_on_bad_input, shown
 from core.hardware import keep_freed_memory
 from core.loading import load
-from core.options import CONSTRAINT_HELP, add_model_options, add_sampling_options, sampling_settings
+from core.options import CONSTRAINT_HELP, HELP, add_model_options, add_sampling_options, sampling_settings
 from core.request import Request
 
 
@@ -28,23 +28,30 @@ def parse_styles(flags: Sequence[str] | None) -> dict[str, float] | None:
     return weights
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m core", description="Write styled text by denoising.")
+def request_parser(command: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=command, description=description)
     add_model_options(parser)
     parser.add_argument("--style", action="append", metavar="NAME[=WEIGHT]", help="Repeat to mix. (the model's first)")
     parser.add_argument("--gamma", nargs="+", type=float, help="Raw personality weights, in place of --style.")
     for name, about in CONSTRAINT_HELP.items():
         parser.add_argument(f"--{name}", help=about)
+    parser.add_argument("--source", help=HELP["source"])
+    parser.add_argument("--keep-syntax", action="store_true", help=HELP["keep_syntax"])
     add_sampling_options(parser)
+    return parser
+
+
+def request_from(options: argparse.Namespace) -> Request:
+    typed = {name: getattr(options, name) for name in (*CONSTRAINT_HELP, "gamma", "source", "keep_syntax")}
+    return Request(style=parse_styles(options.style), **typed, **sampling_settings(options))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = request_parser("python -m core", "Write styled text by denoising.")
     parser.add_argument("--json", action="store_true", help="Print one object a line, with text, words and tags.")
     options = parser.parse_args(arguments)
     with exit_on_bad_input():
-        request = Request(
-            style=parse_styles(options.style),
-            gamma=options.gamma,
-            **{name: getattr(options, name) for name in CONSTRAINT_HELP},
-            **sampling_settings(options),
-        )
+        request = request_from(options)
         for sample in load(options.model, device=options.device).stream(request):
             print(json.dumps(asdict(sample), ensure_ascii=False) if options.json else sample.text, flush=True)
 

@@ -9,6 +9,13 @@ from torch.nn import functional as F
 from core.config import NetworkConfig
 
 
+class Probe(NamedTuple):
+    """Lists that the blocks add their attention to, for display."""
+
+    attention: list[Tensor]  # per block (B, H, SL, SL + K)
+    personalities: list[Tensor]  # per block and stream (B, L, R)
+
+
 class Context(NamedTuple):
     """What every block reads besides the S streams."""
 
@@ -18,6 +25,7 @@ class Context(NamedTuple):
     key_bias: Tensor  # (B, 1, 1 or SL, SL + K) -inf at what may not be read
     personalities: Tensor | None  # (B, R, d_p) the paper's E_k
     prompt: Tensor | None  # (B, K, embedding width) the style's token, if it has one, and the keywords
+    probe: Probe | None = None
 
 
 def norm(x: Tensor) -> Tensor:
@@ -28,13 +36,15 @@ def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
     return (x * cos).addcmul(x.roll(x.shape[-1] // 2, -1), sin)
 
 
-def attend(q: Tensor, k: Tensor, v: Tensor, key_bias: Tensor) -> Tensor:
+def attend(q: Tensor, k: Tensor, v: Tensor, key_bias: Tensor, probe: Probe | None = None) -> Tensor:
     """(B, queries, H * D) from q, k and v of (B, positions, H, D)."""
     q, k, v = (part.transpose(1, 2) for part in (q, k, v))
-    if q.is_cpu:  # at these lengths the fused CPU kernel is no faster forwards, and six times slower backwards
-        attended = (q @ k.mT * q.shape[-1] ** -0.5 + key_bias).softmax(-1) @ v
-    else:
-        attended = F.scaled_dot_product_attention(q, k, v, key_bias)
+    if q.is_cpu or probe:
+        weights = (q @ k.mT * q.shape[-1] ** -0.5 + key_bias).softmax(-1)
+        if probe:
+            probe.attention.append(weights)
+    # At these lengths the fused CPU kernel is no faster forwards, and six times slower backwards.
+    attended = weights @ v if q.is_cpu else F.scaled_dot_product_attention(q, k, v, key_bias)
     return attended.transpose(1, 2).flatten(2)
 
 
@@ -87,7 +97,10 @@ class StreamLayer(nn.Module):
         if self.personality is None:
             return qkv, query
         keys, values = self.personality(context.personalities).chunk(2, -1)  # (B, R, d_p)
-        return qkv, (query @ keys.mT * query.shape[-1] ** -0.5).softmax(-1) @ values
+        weights = (query @ keys.mT * query.shape[-1] ** -0.5).softmax(-1)
+        if context.probe:
+            context.probe.personalities.append(weights)
+        return qkv, weights @ values
 
     def write(self, h: Tensor, attended: Tensor, styled: Tensor, other: Tensor, context: Context) -> Tensor:
         h = h + self.drop(self.out(torch.cat([attended, styled], -1)))
@@ -122,7 +135,9 @@ class Block(nn.Module):
         if context.prompt is not None:
             extra_k, extra_v = self.keyword(context.prompt).unflatten(-1, (2, *self.heads)).unbind(2)
             k, v = torch.cat([k, norm(extra_k).to(k.dtype)], 1), torch.cat([v, extra_v], 1)  # (B, SL + K, H, D)
-        attended = attend(q, k, v, context.key_bias).unflatten(1, (len(layers), -1)).unbind(1)  # (B, L, H * D) each
+        attended = (
+            attend(q, k, v, context.key_bias, context.probe).unflatten(1, (len(layers), -1)).unbind(1)
+        )  # (B, L, H * D) each
         return [
             layer.write(h, own, styled, other, context)
             for layer, h, own, (_, styled), other in zip(layers, states, attended, read, embedded[::-1], strict=True)

@@ -76,6 +76,11 @@ class NetworkConfig:
         return self.architecture != "text-only"
 
     @property
+    def overlaps(self) -> bool:
+        """Whether syntax and text can be denoised at the same time."""
+        return self.architecture in ("stdiff", "noncascade")
+
+    @property
     def hint_width(self) -> int:
         return (3 * len(LABELS) + 1) * self.brackets + self.attributes
 

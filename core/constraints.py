@@ -29,6 +29,7 @@ class Constraints:
     brackets: list[Bracket]
     whole_tree: bool  # no phrase is wanted but `brackets`
     attributes: list[int]
+    source: list[text.Piece]
 
     @classmethod
     def of(cls, request: Request, known: Sequence[Attribute] = ()) -> "Constraints":
@@ -36,7 +37,9 @@ class Constraints:
         tags, pins = _parse_pattern(request.pos), _parse_template(request.template)
         brackets, leaves = parse_tree(_bounded("tree", request.tree, TREE_EXAMPLE))
         _check_positions("tree", len(leaves))
-        lengths = _fixed_length({"POS pattern": len(tags), "template": len(pins), "tree": len(leaves)}, request)
+        source = split_sentence(request.source)
+        sizes = {"POS pattern": len(tags), "template": len(pins), "tree": len(leaves), "sentence": len(source)}
+        lengths = _fixed_length(sizes, request)
         spans = parse_spans(_bounded("list of spans", request.spans, SPANS_EXAMPLE))
         check_nesting(brackets + spans)
         attributes = find_attributes(_bounded("content", request.content, CONTENT_EXAMPLE), known)
@@ -55,7 +58,7 @@ class Constraints:
                 room = "the template's blanks" if pins else f"{high} positions"
                 raise InputError(f"The {needed} keywords do not fit in {room}. Give fewer, or make the text longer.")
             lengths = max(low, min(max(needed + SPARE_POSITIONS, reach + 1), high)), high
-        return cls(lengths, _merged(tags, leaves), pins, keywords, brackets + spans, bool(leaves), attributes)
+        return cls(lengths, _merged(tags, leaves), pins, keywords, brackets + spans, bool(leaves), attributes, source)
 
 
 def _fixed_length(sizes: dict[str, int], request: Request) -> tuple[int, int] | None:
@@ -99,6 +102,12 @@ def _parse_template(template: str | None) -> list[text.Piece | None]:
     pieces = text.split(_bounded("template", template, "the pizza was _ but _ _ _"))
     _check_positions("template", len(pieces))
     return [None if piece.typed == BLANK else piece for piece in pieces]
+
+
+def split_sentence(sentence: str | None) -> list[text.Piece]:
+    pieces = text.split(_bounded("sentence", sentence, "The soup was cold."))
+    _check_positions("sentence", len(pieces))
+    return pieces
 
 
 def _parse_keywords(keywords: str | Sequence[str] | None) -> list[list[text.Piece]]:

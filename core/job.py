@@ -1,7 +1,8 @@
 """A request, checked against a model: which means will serve each of its constraints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +22,7 @@ from core.request import Request
 from core.sampler import FREE, UNKNOWN
 from core.schedule import Schedule, phase_times
 from core.styles import resolve_style
+from core.tags import TAG_IDS
 from core.text import Piece, may_follow
 from core.vocabulary import Vocabulary
 
@@ -35,6 +37,7 @@ class Job:
     constraints: Constraints
     held_tags: list[int]  # (MAX_LENGTH,) ids, FREE or UNKNOWN
     held_words: list[int]
+    sources: tuple[list[int], list[int]] | None  # the tags and words to start from, partly noised
     keywords: list[list[int]]  # each phrase's word ids
     hints: Tensor | None  # (1, MAX_LENGTH, hint width)
     guides: list[Guide]
@@ -45,8 +48,11 @@ class Job:
     @classmethod
     def of(cls, request: Request, model: "Model") -> "Job":
         config, vocabulary, classifier = model.config, model.vocabulary, model.classifier
-        schedule = Schedule.of(request.steps, *phase_times(config.architecture, request.t1, request.t2))
-        constraints = Constraints.of(request, model.attributes)
+        constraints, sources = Constraints.of(request, model.attributes), None
+        if constraints.source:
+            constraints, sources = _for_rewriting(constraints, request, model)
+        times = phase_times(config.architecture, request.t1, request.t2)
+        schedule = Schedule.of(request.steps, *times, request.strength if sources else 1.0)
         direct = request.control != "classifier"
         tags = [FREE if tag is None else tag for tag in constraints.tags]
         tagged = max(tags, default=FREE) >= 0
@@ -73,13 +79,14 @@ class Job:
                 raise InputError("This model has no classifier for that. Add one with python -m train.classifier.")
 
         gamma, shares = resolve_style(request, model.styles, model.gammas)
-        pins = [_held_id(pin.word, vocabulary) if pin else FREE for pin in constraints.pins]
+        pins = [held_id(pin.word, vocabulary) if pin else FREE for pin in constraints.pins]
         return cls(
             request,
             schedule,
             constraints,
             _padded(tags if direct else [], FREE) if config.has_syntax else _padded([], UNKNOWN),
             _padded(pins, FREE),
+            sources,
             [_keyword_ids(phrase, vocabulary) for phrase in constraints.keywords],
             hints,
             guides,
@@ -87,6 +94,20 @@ class Job:
             _length_odds(model.style_counts, shares, constraints.lengths),
             _is_decoded(request, config.readout == "decoder", constraints),
         )
+
+
+def _for_rewriting(
+    constraints: Constraints, request: Request, model: "Model"
+) -> tuple[Constraints, tuple[list[int], list[int]]]:
+    """A word that the model cannot write, such as a name, is pinned rather than lost."""
+    tags = [TAG_IDS[tag] for tag in model.tag(str(request.source)).tags]
+    words = [held_id(piece.word, model.vocabulary) for piece in constraints.source]
+    kept = [piece if word == UNKNOWN else None for piece, word in zip(constraints.source, words, strict=True)]
+    constraints = replace(constraints, pins=[pin or own for pin, own in zip_longest(constraints.pins, kept)])
+    if request.keep_syntax:
+        held = [own if tag is None else tag for tag, own in zip_longest(constraints.tags, tags)]
+        constraints = replace(constraints, tags=list(held))
+    return constraints, (tags, words)
 
 
 def _padded(ids: list[int], filler: int) -> list[int]:
@@ -117,12 +138,12 @@ def _length_odds(styles: list[Style], shares: Tensor, limits: tuple[int, int] | 
     return odds / odds.sum()
 
 
-def _held_id(word: str, vocabulary: Vocabulary) -> int:
+def held_id(word: str, vocabulary: Vocabulary) -> int:
     return UNKNOWN if word in BLOCKED_WORDS else vocabulary.ids.get(word, UNKNOWN)
 
 
 def _keyword_ids(phrase: list[Piece], vocabulary: Vocabulary) -> list[int]:
-    ids = [_held_id(piece.word, vocabulary) for piece in phrase]
+    ids = [held_id(piece.word, vocabulary) for piece in phrase]
     if UNKNOWN in ids or not may_follow("", phrase[0].word):
         word = phrase[ids.index(UNKNOWN) if UNKNOWN in ids else 0].typed
         raise InputError(

@@ -24,7 +24,10 @@ class Keywords(NamedTuple):
     def of(cls, phrases: list[list[int]], free: Tensor, held: Tensor) -> "Keywords":
         """`free` and `held` are (B, L). A word that the template pins can serve as a keyword."""
         ids = torch.tensor(list(chain.from_iterable(phrases)), device=held.device)
-        return cls([len(phrase) for phrase in phrases], ids, free[..., None] | (held[..., None] == ids))
+        return cls([len(phrase) for phrase in phrases], ids, free).within(free, held)
+
+    def within(self, free: Tensor, held: Tensor) -> "Keywords":
+        return self._replace(room=free[..., None] | (held[..., None] == self.ids))
 
     def condition(self, posterior: Tensor, *, final: bool) -> Tensor:
         """Raise each keyword's probability (B, L, V) to that of its being placed there, if it falls short."""

@@ -1,29 +1,25 @@
 """A loaded model: requests in, samples or trajectories out."""
 
 import copy
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any, TypeVar
 
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
+from core.batch_run import BatchRun
 from core.batching import Slot, draw_slots, pack
 from core.blocklist import BLOCKED_WORDS
 from core.checkpoint import Checkpoint
 from core.classifier import Classifier
-from core.decoder import decode, decoded_sample
-from core.errors import InputError
+from core.constraints import split_sentence
+from core.errors import InputError, unknown
 from core.hardware import choose_device, fastest_dtype
 from core.job import Job
-from core.keywords import Keywords
 from core.mbr import least_risky
-from core.network import Conditions
-from core.request import Request
-from core.results import CANDIDATES, Candidates, Sample, Trajectory, top_candidates, write_sample
-from core.sampler import FREE, Start, denoise
+from core.request import Bounds, Request
+from core.results import Attention, Edit, Origin, Sample, Trajectory
 from core.styles import resolve_style
 from core.tags import TAGS
 from core.workers import cpu_workers
@@ -31,6 +27,8 @@ from core.workers import cpu_workers
 CPU_BATCH_WORDS, ACCELERATOR_BATCH_WORDS = 384, 8192
 SORTING_WINDOW = 256  # samples sorted by length together: more would pad less, but delay the first text
 MAX_TRACED_STEPS = 100_000  # samples times steps
+TAGGING_STEPS = 3
+Result = TypeVar("Result")
 Module = TypeVar("Module", bound=nn.Module)
 
 
@@ -55,7 +53,9 @@ class Model:
         self.gammas = checkpoint.network.gammas().detach().cpu()  # (K, R)
         self.network = _frozen(checkpoint.network, self.device)
         self.classifier = classifier and _frozen(classifier, self.device)
-        self._allowed = torch.tensor([word not in BLOCKED_WORDS for word in self.vocabulary.words], device=self.device)
+        self.allowed_words = torch.tensor(
+            [word not in BLOCKED_WORDS for word in self.vocabulary.words], device=self.device
+        )
 
     def generate(self, **settings: Any) -> list[Sample]:
         """`settings` are the fields of `core.Request`."""
@@ -75,68 +75,71 @@ class Model:
         """The personality weights that a request comes to."""
         return resolve_style(request, self.styles, self.gammas)[0].tolist()
 
+    def tag(self, sentence: str) -> Sample:
+        """The sentence with the model's own tags: its words are held, and only syntax is denoised."""
+        if self.config.architecture == "cascade":
+            raise InputError("A cascade model's syntax network never sees words, so it cannot read a sentence.")
+        if not split_sentence(sentence):
+            raise InputError("The sentence is empty. Type one first.")
+        return self.generate(template=sentence, n=1, steps=TAGGING_STEPS, guidance=1, variety=0)[0]
+
+    def branch(
+        self, trajectory: Trajectory, *, step: int, position: int, word: str | None = None, tag: str | None = None
+    ) -> Trajectory:
+        """The same trajectory for `step` steps, and from there with a word or a tag (or both) held at `position`."""
+        origin = _origin_of(trajectory)
+        Bounds(0, origin.request.steps - 1, whole=True).check("The step to branch from", step)
+        Bounds(0, len(trajectory.held_words) - 1, whole=True).check("position", position)
+        pieces, tag = split_sentence(word), str(tag).upper() if tag else None
+        if len(pieces) > 1 or not (pieces or tag):
+            raise InputError("Give one word, or a tag, or both. Punctuation and n't count as words of their own.")
+        if tag and (tag not in TAGS or not self.config.has_syntax):
+            raise unknown("tag", tag, TAGS) if self.config.has_syntax else InputError("This model holds no tags.")
+        edit = Edit(step, position, pieces[0].typed if pieces else None, tag)
+        return self._replay(origin._replace(edits=(*(each for each in origin.edits if each.step <= step), edit)))[0]
+
+    def attention(self, trajectory: Trajectory) -> Attention:
+        """What each position attended to, at each step of a trajectory."""
+        return self._replay(_origin_of(trajectory), probed=True)[1]
+
+    def _batches(self, job: Job, first: int) -> list[list[Slot]]:
+        """For the window of samples that starts at `first`."""
+        request = job.request
+        numbers = range(first, min(first + SORTING_WINDOW // request.candidates, request.n))
+        slots = [
+            slot for number in numbers for slot in draw_slots(request.seed, number, request.candidates, job.length_odds)
+        ]
+        if self.device.type == "cpu":
+            return pack(slots, CPU_BATCH_WORDS, cpu_workers().size)
+        return pack(slots, ACCELERATOR_BATCH_WORDS, 1)
+
+    def _map(self, function: Callable[[list[Slot]], Result], batches: list[list[Slot]]) -> Iterator[Result]:
+        return cpu_workers().pool.map(function, batches) if self.device.type == "cpu" else map(function, batches)
+
     def _run(self, job: Job, *, traced: bool) -> Iterator[Trajectory]:
-        n, seed, candidates = job.request.n, job.request.seed, job.request.candidates
-        window, run_batch = SORTING_WINDOW // candidates, partial(self._run_batch, job, traced)
-        for first in range(0, n, window):
-            numbers = range(first, min(first + window, n))
-            slots = [slot for number in numbers for slot in draw_slots(seed, number, candidates, job.length_odds)]
-            if self.device.type == "cpu":
-                workers = cpu_workers()
-                results = workers.pool.map(run_batch, pack(slots, CPU_BATCH_WORDS, workers.size))
-            else:
-                results = map(run_batch, pack(slots, ACCELERATOR_BATCH_WORDS, 1))
-            done = {key: trajectory for result in results for key, trajectory in result.items()}
-            for number in numbers:
-                yield done[number, least_risky([done[number, index].sample.text for index in range(candidates)])]
+        def run(slots: list[Slot]) -> list[Trajectory]:
+            return BatchRun(self, job, slots).trajectories(traced=traced)
 
-    def _inputs(self, job: Job, slots: list[Slot]) -> tuple[Conditions, tuple[Start, Start], Keywords | None]:
-        request, lengths = job.request, [slot.length for slot in slots]
-        rows, width = len(lengths), max(lengths)
-        present = torch.arange(width) < torch.tensor(lengths)[:, None]
-        whole_document = torch.ones(rows, 2)
-        inputs = (present, job.gamma.expand(rows, -1), torch.full((rows,), float(request.easy_first)), whole_document)
-        conditions = Conditions(*(tensor.to(self.device) for tensor in inputs))
-        if job.hints is not None:
-            conditions = conditions._replace(hints=job.hints[:, :width].to(self.device).expand(rows, -1, -1))
+        candidates = job.request.candidates
+        for first in range(0, job.request.n, SORTING_WINDOW // candidates):
+            done = sorted(chain(*self._map(run, self._batches(job, first))), key=lambda each: _origin_of(each)[1:3])
+            for start in range(0, len(done), candidates):
+                yield done[start + least_risky([each.sample.text for each in done[start : start + candidates]])]
 
-        noise = np.zeros((rows, width, request.steps, len(TAGS) + self.config.noise_width), np.float32)
-        for row, slot in enumerate(slots):
-            slot.rng.standard_normal(dtype=np.float32, out=noise[row, : slot.length])
-        noises = torch.from_numpy(noise).to(self.device).permute(2, 0, 1, 3).tensor_split([len(TAGS)], -1)
-        tag_start, word_start = (
-            Start(torch.tensor(held[:width], device=self.device).expand(rows, -1), stream_noise)
-            for held, stream_noise in zip((job.held_tags, job.held_words), noises, strict=True)
-        )
+    def _replay(self, origin: Origin, *, probed: bool = False) -> tuple[Trajectory, Attention]:
+        """Its whole batch runs again, because in a batch of another shape rounding could lead elsewhere."""
+        job, window = Job.of(origin.request, self), SORTING_WINDOW // origin.request.candidates
+        batches = self._batches(job, origin.number - origin.number % window)
+        slots, row = next((each, row) for each in batches for row, slot in enumerate(each) if slot[:2] == origin[1:3])
 
-        keywords = None
-        if job.keywords:
-            keywords = Keywords.of(job.keywords, conditions.present & (word_start.held == FREE), word_start.held)
-            conditions = conditions._replace(keywords=keywords.ids.expand(rows, -1))
-        return conditions, (tag_start, word_start), keywords
+        def run(slots: list[Slot]) -> tuple[Trajectory, Attention]:
+            batch = BatchRun(self, job, slots, {row: origin.edits}, row if probed else None)
+            return batch.trajectories(traced=True)[row], batch.attention()
 
-    def _run_batch(self, job: Job, traced: bool, slots: list[Slot]) -> dict[tuple[int, int], Trajectory]:
-        kept: list[list[Tensor]] = []
-        with torch.inference_mode(not job.guides):
-            steps = denoise(
-                self.network, *self._inputs(job, slots), job.schedule, job.request, self._allowed, job.guides
-            )
-            for number, step in enumerate(steps, 1):
-                if traced or number == job.request.steps:
-                    kept.append([*top_candidates(step.tags, CANDIDATES), *step.likeliest_words])
-        stacked = [torch.stack(part).cpu() for part in zip(*kept, strict=True)]  # (steps, B, L, CANDIDATES) each
-        tag_odds, tag_ids, word_odds, word_ids = stacked
-        trajectories = {}
-        for row, (number, candidate, length, _) in enumerate(slots):
-            tags, words = (
-                Candidates(ids[:, row, :length].numpy(), odds[:, row, :length].float().numpy())
-                for ids, odds in ((tag_ids, tag_odds), (word_ids, word_odds))
-            )
-            sample = write_sample(self.vocabulary, words, tags.ids[-1, :, 0].tolist(), job.constraints.pins)
-            held = [tag >= 0 for tag in job.held_tags[:length]], [word != FREE for word in job.held_words[:length]]
-            trajectories[number, candidate] = Trajectory(sample, sample, job.schedule, tags, words, *held)
-        if job.decoded and self.network.adapter:
-            memories = [self.network.adapter.memory(step.latents[row, : slot.length]) for row, slot in enumerate(slots)]
-            for (key, each), text in zip(list(trajectories.items()), decode(memories), strict=True):
-                trajectories[key] = replace(each, sample=decoded_sample(text, each.rounded))
-        return trajectories
+        return next(self._map(run, [slots]))
+
+
+def _origin_of(trajectory: Trajectory) -> Origin:
+    if trajectory.origin is None:
+        raise InputError("That is the forward process, which involves no network. Generate a text first.")
+    return trajectory.origin

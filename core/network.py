@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from core.adapter import Adapter
-from core.blocks import Block, Context, norm, zero_linear
+from core.blocks import Block, Context, Probe, norm, zero_linear
 from core.config import MAX_KEYWORDS, MAX_LENGTH, STATE_WIDTH, NetworkConfig
 from core.space import NoiseSpace
 from core.tags import TAGS
@@ -106,7 +106,7 @@ class Network(nn.Module):
             return torch.eye(self.config.styles, device=self.style_tokens.device)
         return self.style_logits.float().softmax(-1)
 
-    def prepare(self, conditions: Conditions) -> tuple[Tensor, Context]:
+    def prepare(self, conditions: Conditions, probe: Probe | None = None) -> tuple[Tensor, Context]:
         """All that does not change from step to step: a bias on the input (B, L, width), and the blocks' context."""
         present, gamma, easy_first, edges, keyword_ids, hints = conditions
         dtype, device = self.embeddings.dtype, present.device
@@ -139,7 +139,9 @@ class Network(nn.Module):
             readable = readable & ((stream[: 2 * len(position), None] == stream) | (stream > 1))
         tensors = (cos, sin, present[..., None], torch.where(readable, 0.0, -math.inf))
         cos, sin, present, key_bias = (tensor.to(dtype) for tensor in tensors)
-        return bias, Context(cos, sin, present, key_bias, personalities, torch.cat(prompt, 1) if prompt else None)
+        return bias, Context(
+            cos, sin, present, key_bias, personalities, torch.cat(prompt, 1) if prompt else None, probe
+        )
 
     def states(self, tags: Stream, words: Stream, bias: Tensor, context: Context) -> list[Tensor]:
         """Each stream after the last block."""

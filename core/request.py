@@ -34,6 +34,7 @@ BOUNDS = {
     "guidance": Bounds(0, 10),
     "variety": Bounds(0, 1),
     "candidates": Bounds(1, 50, whole=True),
+    "strength": Bounds(0.05, 1),
     "fluency": Bounds(0.01, 10),
 }
 # direct: tags are held, and the network is told the phrases and the content. classifier: gradient updates alone.
@@ -57,6 +58,9 @@ class Request:
     content: str | None = None  # "food: Japanese; area: riverside"
     tree: str | None = None  # "(S (NP DET NOUN) (VP AUX (ADJP _ ADJ)) PUNCT)"
     spans: str | None = None  # "1-2 NP, 5-7 PP"
+    source: str | None = None  # a sentence to rewrite, in place of starting from pure noise
+    strength: float = 0.45  # how far the source is noised
+    keep_syntax: bool = False  # whether the source's tags are held
     control: Control = "auto"  # how pos, content, tree and spans are met
     guides: Sequence[Guide] = ()  # classifiers of one's own
     fluency: float = 0.3  # lambda: the lower, the harder a classifier pulls
@@ -77,6 +81,8 @@ class Request:
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise unknown(name, getattr(self, name), choices)
+        if not isinstance(self.keep_syntax, bool):
+            raise InputError(f"keep_syntax must be True or False, not {shown(self.keep_syntax)}.")
         if not isinstance(self.guides, Sequence) or not all(map(callable, self.guides)):
             raise InputError(f"guides must be a list of functions, not {shown(self.guides)}.")
         if self.n * self.candidates > BOUNDS["n"].high:

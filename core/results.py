@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from core import text
+from core.request import Request
 from core.schedule import Schedule
 from core.tags import TAGS
 from core.vocabulary import Vocabulary
@@ -37,6 +38,31 @@ class Candidates(NamedTuple):
         return (differs * np.arange(1, len(differs) + 1)[:, None]).max(0) + 1
 
 
+class Edit(NamedTuple):
+    """After `step` steps, the word or the tag at `position` is set and held from then on."""
+
+    step: int
+    position: int
+    word: str | None
+    tag: str | None
+
+
+class Origin(NamedTuple):
+    """All that it takes to run a trajectory again."""
+
+    request: Request
+    number: int
+    candidate: int
+    edits: tuple[Edit, ...] = ()
+
+
+class Attention(NamedTuple):
+    """Means over the blocks and heads. Positions run over the tags, if the model has them, and then the words."""
+
+    between_positions: NDArray  # (steps, SL, SL) a row attends to the columns
+    to_personalities: NDArray  # (steps, SL, R); R is 0 without PLayer
+
+
 @dataclass(frozen=True)
 class Trajectory:
     sample: Sample
@@ -46,6 +72,7 @@ class Trajectory:
     words: Candidates  # ids index the model's vocabulary
     held_tags: list[bool]
     held_words: list[bool]
+    origin: Origin | None = None  # None for the forward process
 
 
 def top_candidates(posterior: Tensor, count: int) -> tuple[Tensor, Tensor]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from core.blocks import Probe
 from core.dynamics import Move, move_at, rarity_penalty
 from core.keywords import Keywords
 from core.network import Conditions, Network, Prediction, Stream
@@ -14,7 +15,7 @@ from core.plugins import Guide, Latents, steer
 from core.request import Request
 from core.results import CANDIDATES, top_candidates
 from core.schedule import Schedule
-from core.space import NoiseSpace
+from core.space import PURE_NOISE_SIGMA, NoiseSpace
 
 FREE, UNKNOWN = -1, -2  # in place of a held id; a pinned word outside the vocabulary stays pure noise
 STARTED_FIRST = 1000.0  # outweighs any surprisal, so that a bucket keeps its positions once its turn has come
@@ -25,6 +26,8 @@ class Start(NamedTuple):
 
     held: Tensor  # (B, L) ids, FREE or UNKNOWN
     noise: Tensor  # (steps, B, L, d) all the randomness that it will use
+    source: Tensor | None = None  # (L,) ids to start from, in place of pure noise
+    later: Sequence[tuple[int, int, int, int]] = ()  # (step, row, position, id) of what is held from that step on
 
 
 class Step(NamedTuple):
@@ -37,19 +40,39 @@ class _Walk:
     """One stream on its way from noise to tokens."""
 
     def __init__(
-        self, space: NoiseSpace, embeddings: Tensor, start: Start, present: Tensor, easy_first: float, allowed: Tensor
+        self,
+        space: NoiseSpace,
+        embeddings: Tensor,
+        start: Start,
+        clock: float,
+        present: Tensor,
+        easy_first: float,
+        allowed: Tensor,
     ) -> None:
         self.space, self.embeddings, self.noise = space, embeddings, start.noise
         self.present, self.easy_first = present, easy_first
         self.codes, self.keys = space.codes(easy_first), space.keys(easy_first).to(embeddings.dtype)
         self.keys[:, -1].masked_fill_(~allowed, -1e4)  # the log prior
         self.values = torch.cat([self.codes.to(embeddings.dtype), embeddings], 1)
-        self.free = start.held == FREE
+        self.held, self.free, self.later = start.held.clone(), start.held == FREE, start.later
         # What the network is told, and each position's true noise level. They differ only between buckets.
-        self.clock = self.own = (start.held < 0).float()
-        noise = self.noise[0] * space.sigma(self.clock)[..., None]
+        self.clock = self.own = (start.held < 0).float().masked_fill(self.free, clock)
+        if start.source is not None and space.in_turn:
+            self.own = space.own_clocks(self.clock, -space.log_prior[start.source].expand_as(present), self.free)
+        noise = self.noise[0] * space.sigma(self.own)[..., None]
+        if start.source is not None:
+            noise = noise + self.codes[start.source] * self.free[..., None]
         self.x = self.codes[start.held.clamp(min=0)].where(start.held[..., None] >= 0, noise)
         self.belief = embeddings.new_zeros(*start.held.shape, embeddings.shape[1])
+
+    def hold_what_is_due(self, step: int) -> bool:
+        due = [hold[1:] for hold in self.later if hold[0] == step]
+        for row, position, token in due:
+            self.held[row, position], self.free[row, position] = token, False
+            self.clock[row, position] = self.own[row, position] = float(token < 0)
+            pure_noise = self.noise[step, row, position] * PURE_NOISE_SIGMA
+            self.x[row, position] = self.codes[token] if token >= 0 else pure_noise
+        return bool(due)
 
     def observe(self) -> tuple[Stream, Tensor]:
         """The network's input, and the context-free logits (B, L, V)."""
@@ -95,21 +118,24 @@ def _with_plain_half(conditions: Conditions, styles: int) -> Conditions | None:
 @torch.no_grad()
 def denoise(
     network: Network, conditions: Conditions, starts: tuple[Start, Start], keywords: Keywords | None,
-    schedule: Schedule, request: Request, allowed_words: Tensor, guides: Sequence[Guide],
+    schedule: Schedule, request: Request, allowed_words: Tensor, guides: Sequence[Guide], probe: Probe | None = None,
 ) -> Iterator[Step]:  # fmt: skip
     """The last step's likeliest tags and words are the result."""
     embeddings, space, present = network.embeddings, network.word_space, conditions.present
     tag_identity = torch.eye(len(network.tag_space.vectors), device=embeddings.device)
-    tags = _Walk(network.tag_space, tag_identity, starts[0], present, 0.0, tag_identity.any(0))
-    words = _Walk(space, embeddings, starts[1], present, request.easy_first, allowed_words)
+    tags = _Walk(network.tag_space, tag_identity, starts[0], schedule.start, present, 0.0, tag_identity.any(0))
+    words = _Walk(space, embeddings, starts[1], schedule.start, present, request.easy_first, allowed_words)
     doubled = _with_plain_half(conditions, network.config.styles) if request.guidance != 1 else None
-    unguided, guided = network.prepare(conditions), doubled and network.prepare(doubled)
+    unguided, guided = network.prepare(conditions, probe), doubled and network.prepare(doubled, probe)
     penalties = Penalties(space.log_prior, starts[1].held >= 0) if request.solver == "cooled" else None
     likeliest = None
 
     for step in range(schedule.steps):
         before, after = schedule.clocks(step), schedule.clocks(step + 1)
-        tag_move, word_move = (move_at(clock, request.variety, request.solver) for clock in before)
+        tag_move, word_move = (move_at(clock / schedule.start, request.variety, request.solver) for clock in before)
+        tags.hold_what_is_due(step)
+        if words.hold_what_is_due(step) and keywords:
+            keywords = keywords.within(words.free & present, words.held)
         (tag_input, tag_logits), (word_input, word_logits) = tags.observe(), words.observe()
         if guided and word_move.guided:
             inputs = (Stream(*(torch.cat([part, part]) for part in stream)) for stream in (tag_input, word_input))

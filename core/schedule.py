@@ -29,18 +29,20 @@ class Schedule:
     steps: int
     syntax_end: int
     text_start: int
+    start: float = 1.0  # both clocks' first value; below 1 when a sentence is rewritten
 
     @classmethod
-    def of(cls, steps: int, t1: float, t2: float) -> "Schedule":
+    def of(cls, steps: int, t1: float, t2: float, start: float = 1.0) -> "Schedule":
         """Each stream gets at least one step, and t1 == t2 always gives a true cascade."""
         syntax_end, text_start = max(round((1 - t1) * steps), 1), min(round((1 - t2) * steps), steps - 1)
         if t1 == t2:
             syntax_end = text_start = max(text_start, 1)
-        return cls(steps, syntax_end, text_start)
+        return cls(steps, syntax_end, text_start, start)
 
     def clocks(self, done: int) -> tuple[float, float]:
         """(syntax, text) after `done` steps: 1 is pure noise and 0 is clean."""
-        return max(1 - done / self.syntax_end, 0.0), min((self.steps - done) / (self.steps - self.text_start), 1.0)
+        syntax, text = 1 - done / self.syntax_end, (self.steps - done) / (self.steps - self.text_start)
+        return self.start * max(syntax, 0.0), self.start * min(text, 1.0)
 
     def phase(self, step: int) -> Phase:
         return "syntax" if step < self.text_start else "both" if step < self.syntax_end else "text"

@@ -9,20 +9,10 @@ import gradio as gr
 
 from core import InputError, Model, Request
 from core.errors import unknown
-from core.request import Bounds
-
-MODEL_QUEUE = "model"  # one generation at a time: each already uses every core
-# Tighter than Python's and the command line's, because a server is shared.
-MAX_SAMPLES, MAX_STEPS = 64, 128
-_SAMPLE_BOUNDS, _STEP_BOUNDS = Bounds(1, MAX_SAMPLES, whole=True), Bounds(2, MAX_STEPS, whole=True)
+from demo.served import MODEL_QUEUE, Served, check_shared_limits
 
 
-def check_shared_limits(request: Request) -> None:
-    _STEP_BOUNDS.check("steps", request.steps)
-    _SAMPLE_BOUNDS.check("The number of samples times candidates", request.n * request.candidates)
-
-
-def add_endpoint(models: Mapping[str, Model]) -> None:
+def add_endpoint(models: Mapping[str, Served]) -> None:
     def generate(
         style: dict[str, float] | str | None = None,
         n: int = Request.n,
@@ -47,17 +37,18 @@ def add_endpoint(models: Mapping[str, Model]) -> None:
         control: str = Request.control,
         fluency: float = Request.fluency,
         readout: str = Request.readout,
+        source: str | None = None,
+        strength: float = Request.strength,
+        keep_syntax: bool = Request.keep_syntax,
     ) -> list[dict[str, Any]]:
         """Write n texts. Returns one object for each, with its text, words and tags."""
         settings = {name: value for name, value in locals().items() if name not in ("model", "models")}
         try:
             if model not in list(models):  # only what is already served: a visitor can name no path
                 raise unknown("model", model, list(models))
-            _SAMPLE_BOUNDS.check("n", n)
-            _STEP_BOUNDS.check("steps", steps)
-            request = Request(**settings)
-            check_shared_limits(request)
-            return [asdict(sample) for sample in models[model].stream(request)]
+            check_shared_limits(n, steps)
+            check_shared_limits(n, steps, Request(**settings).candidates)
+            return [asdict(sample) for sample in models[model].run(Model.generate, **settings)]
         except InputError as error:
             raise gr.Error(html.escape(str(error), quote=False), print_exception=False) from None
 

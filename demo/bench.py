@@ -7,7 +7,8 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from playwright.sync_api import Page
 
@@ -15,9 +16,18 @@ from demo.browser import chromium
 
 CLICKS, SAMPLES, LENGTH = 7, 8, 24
 START_TIMEOUT_SECONDS = 120
-# Resolves once the first text has changed and the browser has drawn a frame.
-_TIME_A_CLICK = """async (button) => {
-    const first = () => document.querySelector(".sample")?.textContent;
+VIEWS = (  # a tab, a button on it, and what that changes
+    ("Compare", "Compare", ".samples"),
+    ("Your sentence", "Rewrite it", ".samples"),
+    ("Your sentence", "Turn it into noise", ".samples"),
+    ("Tour", "3. Overlap", ".samples"),
+    ("Tour", "5. Shared personalities", ".samples"),
+    ("Export", "Link and code", "#views"),
+    ("Sweep", "Sweep", "#sweep-texts"),
+)
+# Resolves once the result has changed and the browser has drawn a frame.
+_TIME_A_CLICK = """async (button, result) => {
+    const first = () => document.querySelector(result)?.textContent;
     const before = first(), started = performance.now();
     button.click();
     do await new Promise(requestAnimationFrame); while (first() === before && performance.now() - started < 60000);
@@ -42,25 +52,43 @@ def click_seconds(page: Page) -> list[float]:
     page.get_by_role("textbox", name="Length").fill(str(LENGTH))
     times = []
     for _ in range(CLICKS):
-        times.append(page.get_by_role("button", name="New seed").evaluate(_TIME_A_CLICK))
+        times.append(page.get_by_role("button", name="New seed").evaluate(_TIME_A_CLICK, ".samples"))
         page.wait_for_timeout(2000)
     return times
 
 
-def main() -> None:
+@contextmanager
+def running_app(arguments: Sequence[str]) -> Iterator[tuple[str, subprocess.Popen[bytes], float]]:
+    """Its address, its process, and the seconds until it served its page."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     address = f"http://127.0.0.1:{port}"
     environment = os.environ | {"GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
-    with subprocess.Popen([sys.executable, "app.py", *sys.argv[1:]], env=environment, stdout=subprocess.DEVNULL) as app:
+    with subprocess.Popen([sys.executable, "app.py", *arguments], env=environment, stdout=subprocess.DEVNULL) as app:
         try:
-            print(f"page served after {seconds_to_serve(address):.1f} s")
-            with chromium() as browser:
-                page = browser.new_page(viewport={"width": 1366, "height": 768})
-                page.goto(address)
-                times = click_seconds(page)
+            yield address, app, seconds_to_serve(address)
         finally:
             app.terminate()
+
+
+def view_seconds(page: Page) -> dict[str, float]:
+    """From a click to its result on the screen."""
+    times = {}
+    for tab, button, result in VIEWS:
+        page.get_by_role("tab", name=tab).click()
+        times[button] = page.get_by_role("button", name=button, exact=True).evaluate(_TIME_A_CLICK, result)
+        page.wait_for_timeout(1000)
+    return times
+
+
+def main() -> None:
+    with running_app(sys.argv[1:]) as (address, _, start_seconds), chromium() as browser:
+        print(f"page served after {start_seconds:.1f} s")
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.goto(address)
+        times = click_seconds(page)
+        for name, seconds in view_seconds(page).items():
+            print(f"{name}: {seconds:.2f} s")
     each = ", ".join(f"{seconds:.2f}" for seconds in times)
     print(f"click to {SAMPLES} texts of {LENGTH} words with playback: median {statistics.median(times):.2f} s ({each})")
 

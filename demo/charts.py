@@ -25,7 +25,8 @@ class Charts:
     def follow(self, latest: gr.State, page: gr.Blocks) -> None:
         with gr.Row(elem_id="charts"):
             pos, style_map, personalities = (
-                gr.Plot(show_label=False, min_width=340, elem_id=f"{name}-plot") for name in ("pos", "map", "gamma")
+                gr.Plot(show_label=False, min_width=340, elem_id=f"{name}-plot", elem_classes="chart")
+                for name in ("pos", "map", "gamma")
             )
         for draw, outputs in ((self.draw_bars, [pos, personalities]), (self.draw_map, [style_map])):
             triggers = [page.load, latest.change]

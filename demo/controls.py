@@ -14,9 +14,10 @@ from core.config import LABELS
 from core.options import CONSTRAINT_HELP, HELP
 from core.request import BOUNDS, CHOICES
 from core.schedule import phase_times
-from demo.api import MAX_STEPS
+from core.styles import style_weights
 from demo.examples import SCHEDULES, constraint_examples, style_presets
-from demo.player import ASSETS
+from demo.player import asset
+from demo.served import MAX_STEPS
 
 MAX_PLAYED_SAMPLES = 16
 MAX_CANDIDATES = 16
@@ -28,12 +29,16 @@ def _slider(low: float, high: float, value: float, step: float, label: str, info
     return gr.Slider(low, high, value, step=step, label=label, info=info, buttons=[], min_width=150)
 
 
-def _setting(name: str, label: str, step: float = 0.05, high: float | None = None) -> gr.Slider:
+def setting(name: str, label: str, step: float = 0.05, high: float | None = None) -> gr.Slider:
     return _slider(BOUNDS[name].low, high or BOUNDS[name].high, getattr(Request, name), step, label, HELP[name])
 
 
 def _choice(name: str, label: str) -> gr.Radio:
     return gr.Radio(CHOICES[name], value=getattr(Request, name), label=label, info=HELP[name])
+
+
+def _help(line: str) -> None:
+    gr.HTML(f"<p>{line}</p>", js_on_load=None, elem_classes="help", padding=False)
 
 
 def _chips(values: Mapping[str, Any]) -> list[tuple[gr.Button, Any]]:
@@ -58,6 +63,7 @@ class Controls:
     def _lay_out_styles(self) -> None:
         names = self.model.styles
         with gr.Group(elem_id="styles", visible=len(names) > 1):
+            _help("Style weights. Mix them, go past 1 to exaggerate, or below 0 to push away.")
             with gr.Row() if len(names) > ONE_COLUMN_STYLES else nullcontext():
                 self.styles = [_slider(-1, 2, float(name == names[0]), 0.05, name) for name in names]
             self.presets = _chips(style_presets(names))
@@ -66,14 +72,14 @@ class Controls:
         architecture = self.model.config.architecture
         t1, t2 = phase_times(architecture)
         with gr.Group(elem_id="schedule", visible=architecture != "text-only"):
+            _help("When each stream is denoised, as a share of the way from noise (1) to clean (0).")
             with gr.Row():
                 if architecture == "cascade":
                     self.fields["t1"] = _slider(0, 1, t1, 0.05, "t1 = t2: syntax ends and text starts")
                 else:
                     self.fields["t1"] = _slider(0, 1, t1, 0.05, "t1: syntax ends")
                     self.fields["t2"] = _slider(0, 1, t2, 0.05, "t2: text starts")
-            template = (ASSETS / "phases.html").read_text(encoding="utf-8")
-            self.phases = gr.HTML([t1, t2], html_template=template, js_on_load=None, elem_id="phases")
+            self.phases = gr.HTML([t1, t2], html_template=asset("phases.html"), js_on_load=None, elem_id="phases")
             self.schedules = _chips(SCHEDULES if "t2" in self.fields else {})
 
     def _lay_out_constraints(self) -> None:
@@ -89,7 +95,7 @@ class Controls:
             "content": list(dict.fromkeys(attribute.field for attribute in self.model.attributes)),
             "spans": LABELS,
         }
-        with gr.Accordion("Length, parts of speech, words", open=len(self.model.styles) == 1):
+        with gr.Accordion("Length, parts of speech, words", open=len(self.model.styles) == 1) as self.constraints:
             for name, about in CONSTRAINT_HELP.items():
                 choices = f". Choose from {html.escape(', '.join(lists[name]))}." if name in lists else ""
                 self.fields[name] = gr.Textbox(
@@ -101,23 +107,23 @@ class Controls:
             self.examples = _chips(constraint_examples(self.model))
             if classifier:
                 self.fields["control"] = _choice("control", "Control")
-                self.fields["fluency"] = _setting("fluency", "Fluency weight λ", 0.01, 2)
+                self.fields["fluency"] = setting("fluency", "Fluency weight λ", 0.01, 2)
         if config.readout == "decoder":
             self.fields["readout"] = _choice("readout", "Readout")
 
     def _lay_out_sampling(self) -> None:
         with gr.Accordion("Sampling", open=False):
             self.fields |= {
-                "variety": _setting("variety", "Fluency to variety"),
-                "guidance": _setting("guidance", "Guidance", 0.1),
-                "steps": _setting("steps", "Steps", 1, MAX_STEPS),
+                "variety": setting("variety", "Fluency to variety"),
+                "guidance": setting("guidance", "Guidance", 0.1),
+                "steps": setting("steps", "Steps", 1, MAX_STEPS),
                 "solver": _choice("solver", "Solver"),
-                "n": _setting("n", "Samples", 1, MAX_PLAYED_SAMPLES),
-                "candidates": _setting("candidates", "Candidates per sample", 1, MAX_CANDIDATES),
+                "n": setting("n", "Samples", 1, MAX_PLAYED_SAMPLES),
+                "candidates": setting("candidates", "Candidates per sample", 1, MAX_CANDIDATES),
                 "seed": gr.Number(Request.seed, label="Seed", info=HELP["seed"]),
             }
             if self.model.config.easy_first == "gain":
-                self.fields["easy_first"] = _setting("easy_first", "Easy-first strength")
+                self.fields["easy_first"] = setting("easy_first", "Easy-first strength")
 
     def _lay_out_personalities(self) -> None:
         with gr.Accordion("Raw personality weights (γ)", open=False, visible=len(self.model.styles) > 1):
@@ -136,6 +142,18 @@ class Controls:
             return Request(gamma=[values[slider] for slider in self.gamma], **settings)
         weights = {name: values[slider] for name, slider in zip(self.model.styles, self.styles, strict=True)}
         return Request(style=weights, **settings)
+
+    def values(self, request: Request) -> dict[Any, Any]:
+        """The inverse of `request`."""
+        times = phase_times(self.model.config.architecture, request.t1, request.t2)
+        settings = {name: getattr(request, name) for name in self.fields} | dict(zip(("t1", "t2"), times, strict=True))
+        settings |= {name: str(settings[name] or "") for name in CONSTRAINT_HELP}
+        if request.gamma is None:
+            weights = zip(self.styles, style_weights(request.style, self.model.styles), strict=True)
+        else:
+            weights = zip(self.gamma, request.gamma, strict=True)
+        values = {field: settings[name] for name, field in self.fields.items()}
+        return values | dict(weights) | {self.use_gamma: request.gamma is not None}
 
     def connect(self, generate_on: Callable[[Callable[..., Any]], None]) -> None:
         """Controls move one another in the browser; only generating goes to the server."""

@@ -1,26 +1,30 @@
 """Load the models and serve the app."""
 
 import argparse
+import os
 import signal
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from core.atlas import Atlas
 from core.errors import exit_on_bad_input
 from core.hardware import keep_freed_memory
-from core.loading import DEFAULT_MODEL, load, locate, shipped_models
+from core.loading import DEFAULT_MODEL, shipped_models
 from core.options import add_device_option
-from demo.page import Served, build_app
+from demo.page import build_app
 from demo.player import ASSETS
+from demo.served import load_models
 
 QUEUE_SIZE = 128
+OPEN_PAGES = 1000  # whose last scene is kept, for branching and export
 
 
 def serve(page: gr.Blocks, **options: Any) -> str:
     """Returns the address. Gradio itself reads GRADIO_SERVER_NAME and GRADIO_SERVER_PORT, and defaults to localhost."""
+    # Gradio otherwise summarises every earlier request after each new one, for a monitoring page that is switched off.
+    os.environ.setdefault("GRADIO_ANALYTICS_MAX_EVENTS", str(2 * QUEUE_SIZE))
+    os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(10**9))
     system_fonts = ["system-ui", "-apple-system", "Segoe UI", "sans-serif"]  # nothing to fetch, so it works offline
     theme = gr.themes.Base(primary_hue="blue", neutral_hue="slate", spacing_size="sm", font=system_fonts)
     _, address, _ = page.queue(max_size=QUEUE_SIZE, default_concurrency_limit=1).launch(
@@ -28,6 +32,7 @@ def serve(page: gr.Blocks, **options: Any) -> str:
         css_paths=[ASSETS / "page.css", ASSETS / "player.css"],
         footer_links=["api", "settings"],
         max_file_size=1024,  # nothing is uploaded, but Gradio's upload route is always there
+        state_session_capacity=OPEN_PAGES,
         run_history=False,
         enable_monitoring=False,
         ssr_mode=False,
@@ -36,14 +41,8 @@ def serve(page: gr.Blocks, **options: Any) -> str:
     return address
 
 
-def load_models(sources: Sequence[str], device: str | None = None) -> dict[str, Served]:
-    """Each goes by its name or its folder's, never by a path."""
-    served: dict[str, Served] = {}
-    for source in sources:
-        folder, name = locate(source), Path(source).absolute().name
-        name += f" {len(served) + 1}" if name in served else ""
-        served[name] = Served(load(folder, device=device), Atlas.load(folder))
-    return served
+def default_models() -> list[str]:
+    return sorted(shipped_models(), key=lambda name: name != DEFAULT_MODEL)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -56,5 +55,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
     keep_freed_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # `kill` shuts down as cleanly as Ctrl-C
     with exit_on_bad_input():
-        sources = options.model or sorted(shipped_models(), key=lambda name: name != DEFAULT_MODEL)
-        serve(build_app(load_models(sources, options.device)), inbrowser=options.open)
+        serve(build_app(load_models(options.model or default_models(), options.device)), inbrowser=options.open)

@@ -1,27 +1,24 @@
-"""The app's pages, one for each model: their layout, and which control sets off what."""
+"""The app's pages, one for each model: their layout, and what happens when one is opened."""
 
 import html
 import re
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import gradio as gr
 
-from core import InputError, Model, Request
-from core.atlas import Atlas
+from core import Request
 from demo import api
-from demo.charts import Charts, Generation
+from demo.charts import Charts
 from demo.controls import Controls
 from demo.embedder import Embedder
-from demo.player import player_component, player_data
+from demo.exports import LINK_PARAMETER, request_from_link
+from demo.served import ZERO_GPU, Served
+from demo.stage import Stage, Values
+from demo.tabs import compare, export, sentence, sweep, tour, words
 
 HEADER = """<header><h1>Syntax Diffusion Lab</h1>
 <p>Watch parts of speech and words emerge from noise, in any mix of styles.</p>{}</header>"""
-
-
-class Served(NamedTuple):
-    model: Model
-    atlas: Atlas | None
 
 
 def build_app(served: Mapping[str, Served]) -> gr.Blocks:
@@ -32,11 +29,12 @@ def build_app(served: Mapping[str, Served]) -> gr.Blocks:
     }
     embedder = Embedder()
     with gr.Blocks(title="Syntax Diffusion Lab", analytics_enabled=False, fill_width=True) as app:
-        _lay_out(app, served[first], _links(paths, first), embedder, write_ahead=True)
-        api.add_endpoint({name: each.model for name, each in served.items()})
+        # ZeroGPU lends its GPU only during a request.
+        _lay_out(app, served[first], served, _links(paths, first), embedder, write_ahead=not ZERO_GPU)
+        api.add_endpoint(served)
     for name in others:
         with app.route(name, paths[name], show_in_navbar=False):
-            _lay_out(app, served[name], _links(paths, name), embedder, write_ahead=False)
+            _lay_out(app, served[name], served, _links(paths, name), embedder, write_ahead=False)
     return app
 
 
@@ -48,46 +46,43 @@ def _links(paths: Mapping[str, str], current: str) -> str:
     return f'<nav aria-label="Models">Model: {links}</nav>' if len(paths) > 1 else ""
 
 
-def _lay_out(app: gr.Blocks, served: Served, links: str, embedder: Embedder, *, write_ahead: bool) -> None:
-    """Only the first page's opening texts are written at start-up; the others' wait for a visitor."""
-    model = served.model
-
-    def generate(request: Request) -> tuple[str, Generation]:
-        api.check_shared_limits(request)
-        trajectories = model.trace(request)
-        texts = [each.sample.text for each in trajectories]
-        tags = [tag for each in trajectories for tag in each.sample.tags]
-        return player_data(trajectories, model.vocabulary), Generation(texts, tags, model.gamma(request))
-
-    opening_data, opening = generate(Request()) if write_ahead else (None, None)
+def _lay_out(
+    app: gr.Blocks,
+    served: Served,
+    everything: Mapping[str, Served],
+    links: str,
+    embedder: Embedder,
+    *,
+    write_ahead: bool,
+) -> None:
+    """With `write_ahead` the opening texts are written at start-up; otherwise they wait for a visitor."""
     gr.HTML(HEADER.format(links), elem_id="header", js_on_load=None)
     with gr.Row(elem_id="bench"):
         with gr.Column(scale=0, min_width=360, elem_id="controls"):
-            controls = Controls(model)
+            controls = Controls(served.model)
         with gr.Column(elem_id="result"):
-            message = gr.HTML(elem_id="message", js_on_load=None)
-            player = player_component(opening_data)
-    latest = gr.State(opening)
-    Charts(model, served.atlas, embedder).follow(latest, app)
+            views = gr.Tabs(elem_id="views")
+            stage = Stage(served, everything, controls, write_ahead=write_ahead)
+            with views:
+                tour.lay_out(stage)
+                compare.lay_out(stage)
+                sentence_fields = sentence.lay_out(stage)
+                for view in (sweep, words, export):
+                    view.lay_out(stage)
+    Charts(served.model, served.atlas, embedder).follow(stage.latest, app)
+    if served.terms:
+        gr.HTML(f"<p>These weights' terms: {html.escape(served.terms)}</p>", elem_id="terms", js_on_load=None)
+    controls.connect(stage.generate_on)
 
-    def respond(values: dict[Any, Any]) -> tuple[Any, ...]:
-        try:
-            return "", *generate(controls.request(values))
-        except InputError as error:  # the form and the last result stay as they are
-            return f'<p role="alert">{html.escape(str(error))}</p>', gr.skip(), gr.skip()
+    def open_page(_values: Values, address: gr.Request, **_: Any) -> Values:
+        if (linked := address.query_params.get(LINK_PARAMETER)) is None:
+            return stage.showing(stage.written(Request()))
+        request = request_from_link(linked)
+        restored = {field: getattr(request, name) for name, field in sentence_fields.items() if request.source}
+        return stage.showing(stage.written(request)) | controls.values(request) | restored
 
-    def generate_on(listen: Callable[..., Any]) -> None:
-        listen(
-            fn=respond,
-            inputs=controls.inputs,
-            outputs=[message, player, latest],
-            trigger_mode="always_last",
-            concurrency_id=api.MODEL_QUEUE,
-            show_progress="minimal",
-            show_progress_on=player,
-            api_visibility="private",
-        )
-
-    controls.connect(generate_on)
-    if not write_ahead:
-        generate_on(app.load)
+    # A visitor who needs no new texts must not queue behind those who do.
+    wanted = gr.Number(0, visible=False)
+    needs_texts = f"() => +(new URLSearchParams(location.search).has('{LINK_PARAMETER}') || {int(not write_ahead)})"
+    app.load(None, None, wanted, js=needs_texts, api_visibility="private")
+    stage.on(wanted.change, open_page, outputs=[*controls.inputs, *sentence_fields.values()])

@@ -34,7 +34,7 @@ STAGGERED = [
 
 def ablations(model: Model, request: Request, judge: LanguageJudge) -> Iterator[dict[str, object]]:
     """Fluency can always be bought with repetition, so each row has both."""
-    staggered = STAGGERED if model.config.architecture in ("stdiff", "noncascade") else []
+    staggered = STAGGERED if model.config.overlaps else []
     for change in tqdm(CHANGES + staggered, disable=None):
         samples = list(model.stream(replace(request, length=LENGTH, **change)))
         yield {

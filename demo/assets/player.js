@@ -1,98 +1,53 @@
-// Runs once as the body of Gradio's js_on_load, which provides `element`, `props` and `watch`.
-// Frame 0 is the starting noise; frame k shows the posteriors of step k. Text only ever enters through textContent.
+// The transport, the list of texts and the panels.
 const PLAY_MILLISECONDS = 4000;
-const NOISE = "···";
 const PHASE_NAMES = {
   syntax: "Phase 1: syntax alone",
   both: "Phase 2: syntax and text together",
   text: "Phase 3: text on finished syntax",
 };
 
-let data, streams, timer = null, frame = 0, chosen = 0, pointed = null;
+let timer = null;
 
-const find = (selector) => element.querySelector(selector);
-const lastFrame = () => data.phases.length;
-const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+const field = (name) => find(`.editor [name=${name}]`);
 
-function make(tag, className, text = "", children = []) {
-  const node = Object.assign(document.createElement(tag), { className, textContent: text });
-  node.append(...children);
-  return node;
-}
-
-function unpack(base64) {
-  return new Uint16Array(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)).buffer);
-}
-
-function readStream({ ids, odds, held }, names, finals, clock) {
-  return { ids: unpack(ids), odds: unpack(odds), held, names, finals, clock };
-}
-
-function candidates(stream, position, at) {
-  if (stream.held[position]) return [{ name: stream.finals[position], odds: 1 }];
-  if (at === 0) return [];
-  const offset = (step) => ((step - 1) * stream.held.length + position) * data.candidates;
-  const winner = stream.ids[offset(lastFrame())];
-  return Array.from(stream.ids.subarray(offset(at), offset(at) + data.candidates), (id, rank) => ({
-    name: id === winner ? stream.finals[position] : stream.names[id],
-    odds: stream.odds[offset(at) + rank] / data.certain,
-  }));
+function setPanel(name, open) {
+  find(`.${name}`).hidden = !open;
+  find(`[data-panel=${name}]`).ariaExpanded = open;
+  if (open && name === "trajectory") buildMaps();
+  if (open && name === "editor") pause();
+  if (open && name === "attention" && !hasAttention()) trigger("submit", { action: "attention", chosen, frame });
+  drawAttention();
 }
 
 function choose(index) {
-  chosen = Math.max(0, Math.min(index, data.samples.length - 1));
-  const sample = data.samples[chosen];
-  streams = [
-    readStream(sample.tagStream, data.tagNames, sample.tags, 0),
-    readStream(sample.wordStream, data.wordNames, sample.words, 1),
-  ];
-  const cells = sample.words.map((word, position) => {
-    const cell = make("div", "cell", "", [make("span", "tag"), make("span", "word")]);
-    cell.dataset.position = position;
-    cell.style.setProperty("--letters", Math.min(Math.max(word.length, 4), 24)); // fixed, so that lines never reflow
-    return cell;
-  });
-  pointed = null;
-  find(".stage").replaceChildren(...cells);
-  element.querySelectorAll(".sample").forEach((button, number) => button.setAttribute("aria-pressed", number === chosen));
+  chosen = find(".player").dataset.chosen = Math.max(0, Math.min(index, data.lanes.length - 1));
+  const lane = data.lanes[chosen];
+  buildStages();
+  if (!find(".trajectory").hidden) buildMaps();
+  if (!hasAttention()) setPanel("attention", false);
+  find("[data-panel=attention]").hidden = !hasAttention() && (data.forward || !trigger);
+  find(".phase-strip").replaceChildren(...lane.phases.map((phase) => make("span", phase)));
+  field("position").replaceChildren(...lane.streams[1].finals.map((word, place) => new Option(`${place + 1}: ${word}`, place)));
+  field("tag").replaceChildren(new Option("as it goes", ""), ...lane.streams[0].names.map((tag) => new Option(tag)));
+  element.querySelectorAll(".sample").forEach((button, number) => (button.ariaPressed = number === chosen));
+}
+
+function phaseName() {
+  if (data.forward) return frame === 0 ? "Your sentence" : "Adding noise: what each vector says by itself";
+  if (frame === 0) return data.lanes[chosen].clocks[0][1] < 1 ? "Your sentence, partly noised" : "Pure noise";
+  return frame === lastFrame() ? "Finished" : PHASE_NAMES[data.lanes[chosen].phases[frame - 1]];
 }
 
 function show(wanted) {
   frame = Math.max(0, Math.min(wanted, lastFrame()));
-  const clocks = data.clocks[frame];
-  element.querySelectorAll(".cell").forEach((cell, position) => {
-    streams.forEach((stream, row) => {
-      const waiting = clocks[stream.clock] === 1 && !stream.held[position];
-      const best = waiting ? { name: NOISE, odds: 0 } : candidates(stream, position, frame)[0];
-      const label = cell.children[row];
-      label.textContent = best.name;
-      label.style.setProperty("--odds", best.odds);
-      label.style.setProperty("--shown", best.name.length);
-      label.classList.toggle("held", stream.held[position]);
-    });
-  });
-  const phase = frame === 0 ? "Pure noise" : PHASE_NAMES[data.phases[frame - 1]];
-  find(".phase").textContent = frame === lastFrame() ? "Finished" : phase;
-  find(".noise").textContent = `noise left: syntax ${percent(clocks[0])}, text ${percent(clocks[1])}`;
+  const clocks = data.lanes[chosen].clocks[stepShown()];
+  find(".phase").textContent = phaseName();
+  find(".noise").textContent = `noise: syntax ${percent(clocks[0])}, text ${percent(clocks[1])}`;
   find(".counter").textContent = `step ${frame} / ${lastFrame()}`;
   find(".scrubber").value = frame;
-  showCandidates();
-}
-
-function showCandidates() {
-  const box = find(".candidates");
-  const lists = pointed ? streams.map((stream) => candidates(stream, +pointed.dataset.position, frame)) : [];
-  box.hidden = !lists.some((list) => list.length);
-  if (box.hidden) return;
-  const line = ({ name, odds }) => {
-    const row = make("div", "candidate", "", [make("span", "", name), make("span", "", percent(odds))]);
-    row.style.setProperty("--odds", odds);
-    return row;
-  };
-  box.replaceChildren(...lists.map((list, row) => make("div", row ? "words" : "tags", "", list.map(line))));
-  const cell = pointed.getBoundingClientRect(), player = find(".player").getBoundingClientRect();
-  box.style.left = `${Math.max(0, Math.min(cell.left - player.left, player.width - box.offsetWidth - 8))}px`;
-  box.style.top = `${cell.bottom - player.top + 4}px`;
+  find(".maps").style.setProperty("--progress", frame / lastFrame());
+  drawStages();
+  drawAttention();
 }
 
 function pause() {
@@ -118,30 +73,38 @@ function seek(wanted) {
 
 function replay(index) {
   choose(index);
-  seek(lastFrame());
-  if (!matchMedia("(prefers-reduced-motion: reduce)").matches) play();
+  const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
+  seek(still && !data.forward ? lastFrame() : 0);
+  if (!still) play();
 }
 
 function load() {
-  data = JSON.parse(props.value);
+  readScene(props.value);
   find(".player").inert = !data;
   if (!data) return void (find(".phase").textContent = "Writing the first texts…");
   find(".scrubber").max = lastFrame();
-  find(".phase-strip").replaceChildren(...data.phases.map((phase) => make("span", phase)));
-  const items = data.samples.map((sample, index) => {
-    const button = Object.assign(make("button", "sample", sample.decoded ?? sample.text), { type: "button" });
-    const rounded = sample.decoded ? [make("p", "rounded", `By rounding: ${sample.text}`)] : [];
+  const items = data.lanes.map((lane, index) => {
+    const button = Object.assign(make("button", "sample", lane.text), { type: "button" });
     button.dataset.sample = index;
-    return make("li", "", "", [button, ...rounded]);
+    return make("li", "", "", [button, ...(lane.rounded ? [make("p", "rounded", `By rounding: ${lane.rounded}`)] : [])]);
   });
   find(".samples").replaceChildren(...items);
-  replay(0);
+  find("[data-panel=editor]").hidden = data.forward || !trigger;
+  replay(data.chosen);
+  if (data.frame !== null) seek(data.frame);
+  setPanel("editor", false);
+  setPanel("trajectory", data.showsMap || !find(".trajectory").hidden);
+  setPanel("attention", hasAttention());
 }
 
 const ACTIONS = {
   toggle: () => (timer === null ? play() : pause()),
   back: () => seek(frame - 1),
   forward: () => seek(frame + 1),
+  branch: () => {
+    const edit = { position: +field("position").value, word: field("word").value, tag: field("tag").value };
+    trigger("submit", { action: "branch", chosen, frame, ...edit });
+  },
 };
 const KEYS = {
   " ": ACTIONS.toggle,
@@ -153,24 +116,31 @@ const KEYS = {
   ArrowDown: () => (choose(chosen + 1), show(frame)),
 };
 
+// Clicking a position offers its present guess for pinning, or for typing over.
+function edit({ lane, position }) {
+  choose(+lane);
+  show(frame);
+  setPanel("editor", true);
+  field("position").value = position;
+  field("word").value = candidates(data.lanes[chosen], 1, +position, frame)[0]?.name ?? "";
+  field("word").select();
+}
+
 element.addEventListener("click", ({ target }) => {
-  const { action, sample } = target.closest("button")?.dataset ?? {};
+  const { action, sample, panel } = target.closest("button")?.dataset ?? {};
   if (action) ACTIONS[action]();
   if (sample) replay(+sample);
+  if (panel) setPanel(panel, find(`.${panel}`).hidden);
+  if (target.closest(".cell") && !find("[data-panel=editor]").hidden) edit(target.closest(".cell").dataset);
 });
-element.addEventListener("input", ({ target }) => seek(+target.value));
+element.addEventListener("input", ({ target }) => target.matches(".scrubber") && seek(+target.value));
 element.addEventListener("keydown", (event) => {
-  const pressesControl = event.key === " " && event.target.matches("[data-action]");
-  if (!(event.key in KEYS) || pressesControl || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.key === "Enter" && event.target.matches(".editor input")) ACTIONS.branch();
+  const isOwn = event.target.closest(".editor") || (event.key === " " && event.target.matches("[data-action], [data-panel]"));
+  if (!(event.key in KEYS) || isOwn || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   KEYS[event.key]();
 });
-for (const type of ["pointerover", "pointerleave"]) {
-  element.addEventListener(type, ({ target }) => {
-    pointed = target.closest(".cell");
-    showCandidates();
-  });
-}
 
 watch("value", load);
 load();

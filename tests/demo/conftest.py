@@ -1,7 +1,12 @@
 import pytest
+from playwright.sync_api import expect
 
-from demo.launch import load_models, serve
+from demo.browser import chromium
+from demo.launch import serve
 from demo.page import build_app
+from demo.served import load_models
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +20,25 @@ def address(served):
     app = build_app(served)
     yield serve(app, prevent_thread_lock=True, quiet=True)
     app.close()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as instance:
+        yield instance
+
+
+@pytest.fixture
+def page(browser, address):
+    """Offline but for the app, on a projector's screen. Any script or console error fails the test."""
+    page = browser.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda line: line.type == "error" and errors.append((line.text, line.location)))
+    page.on("dialog", lambda dialog: errors.append(dialog.message) or dialog.dismiss())
+    page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+    page.goto(address)
+    expect(page.locator(".cell").first).to_be_visible()
+    yield page
+    page.close()
+    assert errors == []

@@ -4,29 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from core import TAGS, Request
-from demo.browser import chromium
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as instance:
-        yield instance
-
-
-@pytest.fixture
-def page(browser, address):
-    """Offline but for the app, on a projector's screen. Any script error fails the test."""
-    page = browser.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
-    errors = []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-    page.goto(address)
-    expect(page.locator(".cell").first).to_be_visible()
-    yield page
-    page.close()
-    assert errors == []
 
 
 def button(page, name):

@@ -11,8 +11,13 @@ ATLAS = Atlas(["a", "<b>"], quantise(np.eye(4)), np.arange(8.0).reshape(4, 2), n
 
 def test_pos_figure_sets_new_frequencies_beside_each_styles(tiny):
     *styles, new = plots.pos_figure(tiny.style_counts, ["NOUN", "NOUN", "NOUN", "X"]).data
-    assert [(bar.name, sum(bar.y)) for bar in styles] == [(name, pytest.approx(1)) for name in tiny.styles]
+    assert [(bar.name.split()[0], sum(bar.y)) for bar in styles] == [(name, pytest.approx(1)) for name in tiny.styles]
     assert {tag: share for tag, share in zip(new.x, new.y, strict=True) if share} == {"NOUN": 0.75, "X": 0.25}
+    noun = new.x.index("NOUN")
+    assert new.name == "new texts (4)"
+    assert (0.75 - new.error_y.arrayminus[noun], 0.75 + new.error_y.array[noun]) == pytest.approx(
+        (0.301, 0.954), abs=1e-3
+    )
 
 
 def test_markup_stays_text_on_the_map():

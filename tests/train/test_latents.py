@@ -59,7 +59,7 @@ def test_barts_decoder_rebuilds_texts_from_their_latents(new_tiny, corpus, monke
         [checkpoint.vocabulary.words[word] for word in row] for row in batch.words
     ]
 
-    monkeypatch.setattr("core.model.decode", lambda memories: ["Decoded."] * len(memories))
+    monkeypatch.setattr("core.batch_run.decode", lambda memories: ["Decoded."] * len(memories))
     model = core.Model(checkpoint)
     free, held = (model.trace(core.Request(n=1, steps=2, **settings))[0] for settings in ({}, {"length": 5}))
     assert free.sample.text == "Decoded."

@@ -1,0 +1,1 @@
+"""The views above the player, one module for each."""
