@@ -38,8 +38,19 @@ class BatchRun:
         probe = None if self.probed_row is None else Probe([], [])
         kept: list[list[Tensor]] = []
         with torch.inference_mode(not job.guides):
-            settings = job.schedule, job.request, model.allowed_words, job.guides, probe
-            for number, step in enumerate(denoise(model.network, *self._inputs(), *settings), 1):
+            conditions, starts, keywords = self._inputs()
+            steps = denoise(
+                model.network,
+                conditions,
+                starts,
+                keywords,
+                job.schedule,
+                job.request,
+                model.allowed_words,
+                job.guides,
+                probe,
+            )
+            for number, step in enumerate(steps, 1):
                 if traced or number == job.request.steps:
                     kept.append([*top_candidates(step.tags, CANDIDATES), *step.likeliest_words])
                 if probe and self.probed_row is not None:
@@ -82,8 +93,10 @@ class BatchRun:
         noises = torch.from_numpy(noise).to(device).permute(2, 0, 1, 3).tensor_split([len(TAGS)], -1)
         sources = torch.tensor(job.sources, device=device) if job.sources else (None, None)
         tag_start, word_start = (
-            Start(torch.tensor(held[:width], device=device).expand(rows, -1), *rest)
-            for held, *rest in zip((job.held_tags, job.held_words), noises, sources, self._later_holds(), strict=True)
+            Start(torch.tensor(held[:width], device=device).expand(rows, -1), own, source, later)
+            for held, own, source, later in zip(
+                (job.held_tags, job.held_words), noises, sources, self._later_holds(), strict=True
+            )
         )
 
         keywords = None

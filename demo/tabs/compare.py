@@ -38,7 +38,9 @@ def compared(stage: Stage, request: Request, sides: tuple[Side, Side]) -> Scene:
     """The second text takes the first one's length, and with it the same noise."""
     lanes: list[Lane] = []
     for label, changes in sides:
-        settings = changes | {"n": 1} | ({"length": len(lanes[0].trajectory.held_words)} if lanes else {})
+        settings: dict[str, Any] = (
+            changes | {"n": 1} | ({"length": len(lanes[0].trajectory.held_words)} if lanes else {})
+        )
         name = settings.pop("model", stage.served.name)
         lanes.append(Lane(name, stage.everything[name].trace(replace(request, **settings))[0], label))
     return Scene(lanes, paired=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-from core import InputError, Model, Request
+from core import InputError, Model
 from core.constraints import split_sentence
 from core.options import CONSTRAINT_HELP, HELP
 from core.probes import corrupt
@@ -31,7 +31,7 @@ def lay_out(stage: Stage) -> dict[str, Any]:
             rewrite, forward = button("Rewrite it", variant="primary"), button("Turn it into noise")
             borrow = button("Use this sentence's structure", visible=config.has_syntax)
     fields = {"source": source, "strength": strength, "keep_syntax": keep_syntax}
-    cleared = dict.fromkeys(CONSTRAINT_HELP)  # the sentence sets the length and the structure
+    cleared: dict[str, Any] = dict.fromkeys(CONSTRAINT_HELP)  # the sentence sets the length and the structure
 
     def rewritten(values: Values, **_: Any) -> Values:
         if not split_sentence(values[source]):
@@ -46,7 +46,7 @@ def lay_out(stage: Stage) -> dict[str, Any]:
 
     def borrowed(values: Values, **_: Any) -> Values:
         pattern = " ".join(stage.served.run(Model.tag, values[source]).tags)
-        request: Request = replace(controls.request(values), **cleared | {"pos": pattern})
+        request = replace(replace(controls.request(values), **cleared), pos=pattern)
         return (
             stage.showing(stage.written(request))
             | controls.values(request)
