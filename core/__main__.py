@@ -5,11 +5,15 @@ import json
 import signal
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 from core.errors import InputError, exit_on_bad_input, shown
+from core.fit_style import with_style
 from core.hardware import keep_freed_memory
 from core.loading import load
+from core.model import Model
 from core.options import CONSTRAINT_HELP, HELP, add_model_options, add_sampling_options, sampling_settings
+from core.own_style import OwnStyle
 from core.request import Request
 
 
@@ -32,6 +36,7 @@ def request_parser(command: str, description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=command, description=description)
     add_model_options(parser)
     parser.add_argument("--style", action="append", metavar="NAME[=WEIGHT]", help="Repeat to mix. (the model's first)")
+    parser.add_argument("--style-file", type=Path, help="A style from core.fit_style, which becomes the first.")
     parser.add_argument("--gamma", nargs="+", type=float, help="Raw personality weights, in place of --style.")
     for name, about in CONSTRAINT_HELP.items():
         parser.add_argument(f"--{name}", help=about)
@@ -39,6 +44,11 @@ def request_parser(command: str, description: str) -> argparse.ArgumentParser:
     parser.add_argument("--keep-syntax", action="store_true", help=HELP["keep_syntax"])
     add_sampling_options(parser)
     return parser
+
+
+def model_from(options: argparse.Namespace) -> Model:
+    model = load(options.model, device=options.device)
+    return with_style(model, OwnStyle.load(options.style_file)) if options.style_file else model
 
 
 def request_from(options: argparse.Namespace) -> Request:
@@ -52,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     with exit_on_bad_input():
         request = request_from(options)
-        for sample in load(options.model, device=options.device).stream(request):
+        for sample in model_from(options).stream(request):
             print(json.dumps(asdict(sample), ensure_ascii=False) if options.json else sample.text, flush=True)
 
 

@@ -15,9 +15,10 @@ from core.job import Job, held_id
 from core.keywords import Keywords
 from core.network import Conditions
 from core.results import CANDIDATES, Attention, Candidates, Edit, Origin, Trajectory, top_candidates, write_sample
-from core.sampler import FREE, Start, denoise
+from core.sampler import denoise
 from core.tags import TAG_IDS, TAGS
 from core.text import Piece
+from core.walk import FREE, Start
 
 if TYPE_CHECKING:
     from core.model import Model

@@ -19,12 +19,12 @@ from core.errors import InputError, shown
 from core.hints import chart_of, hint_features
 from core.plugins import Guide, Latents
 from core.request import Request
-from core.sampler import FREE, UNKNOWN
 from core.schedule import Schedule, phase_times
 from core.styles import resolve_style
 from core.tags import TAG_IDS
 from core.text import Piece, may_follow
 from core.vocabulary import Vocabulary
+from core.walk import FREE, UNKNOWN
 
 if TYPE_CHECKING:
     from core.model import Model
@@ -66,9 +66,11 @@ class Job:
         attributes[0, constraints.attributes] = 1
         hinted = direct and (constraints.brackets or constraints.attributes)
         hints = hint_features(config, chart, torch.tensor([constraints.whole_tree]), attributes) if hinted else None
+        # A whole tree is met well enough by hints. A lone span is not: the words after it tend to join it.
+        by_gradient = constraints.brackets and not (direct and constraints.whole_tree)
         wanted = Labels(
             torch.tensor([_padded(tags, FREE)]) if tagged and not direct else None,
-            chart.where((chart > 0) | constraints.whole_tree, -1) if constraints.brackets else None,
+            chart.where((chart > 0) | constraints.whole_tree, -1) if by_gradient else None,
             2 * attributes - 1 if constraints.attributes and not direct else None,
         )
         guides = list(request.guides)

@@ -8,7 +8,6 @@ from torch import Tensor
 
 from core.errors import InputError
 
-UPDATES, RATE = 2, 0.7
 LONGEST_PULL = 3.0  # in sigmas: a sharp classifier would otherwise throw a vector where no noise could
 
 
@@ -28,17 +27,16 @@ Guide = Callable[[Latents], Tensor]  # (B,) the log probability that each text w
 def steer(
     drawn: Tensor, sigma: Tensor, observe: Callable[[Tensor], Latents], guides: Sequence[Guide], fluency: float
 ) -> Tensor:
-    """Climb `fluency` * log p(x) + log p(c | x), where p(x) is Gaussian around the vectors that the sampler drew."""
-    x = drawn
-    for _ in range(UPDATES):
-        with torch.enable_grad():
-            x = x.detach().requires_grad_()
-            latents = observe(x)
-            scores = [guide(latents) for guide in guides]
-            if not all(isinstance(score, Tensor) and score.requires_grad for score in scores):
-                raise InputError("A guide must return a tensor that torch computed from latents.x or latents.words.")
-            (gradient,) = torch.autograd.grad([score.sum() for score in scores], x)
-        pull = (sigma * gradient / fluency).nan_to_num(0, 0, 0)
-        pull = pull / (pull.norm(dim=-1, keepdim=True) / LONGEST_PULL).clamp(min=1)
-        x = x.detach().lerp(drawn + sigma * pull, RATE)
-    return x
+    """Maximise `fluency` * log p(x) + log p(c | x), where p(x) is Gaussian around the vectors that the sampler drew.
+
+    With the second term taken as linear there, one update lands on the maximum.
+    """
+    with torch.enable_grad():
+        x = drawn.detach().requires_grad_()
+        latents = observe(x)
+        scores = [guide(latents) for guide in guides]
+        if not all(isinstance(score, Tensor) and score.requires_grad for score in scores):
+            raise InputError("A guide must return a tensor that torch computed from latents.x or latents.words.")
+        (gradient,) = torch.autograd.grad([score.sum() for score in scores], x)
+    pull = (sigma * gradient / fluency).nan_to_num(0, 0, 0)
+    return drawn + sigma * pull / (pull.norm(dim=-1, keepdim=True) / LONGEST_PULL).clamp(min=1)

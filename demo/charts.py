@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import gradio as gr
+import numpy as np
 from plotly.graph_objects import Figure
 
 from core import Model
 from core.atlas import Atlas
+from core.own_style import OwnStyle
 from demo import plots
 from demo.embedder import Embedder
+
+MAPPED_SENTENCES = 40  # of a visitor's own style
 
 
 class Generation(NamedTuple):
@@ -22,7 +26,7 @@ class Charts:
     def __init__(self, model: Model, atlas: Atlas | None, embedder: Embedder) -> None:
         self.model, self.atlas, self.embed = model, atlas, embedder
 
-    def follow(self, latest: gr.State, page: gr.Blocks) -> None:
+    def follow(self, latest: gr.State, own_style: gr.State, page: gr.Blocks) -> None:
         with gr.Row(elem_id="charts"):
             pos, style_map, personalities = (
                 gr.Plot(show_label=False, min_width=340, elem_id=f"{name}-plot", elem_classes="chart")
@@ -33,7 +37,7 @@ class Charts:
             gr.on(
                 triggers,
                 draw,
-                latest,
+                [latest, own_style],
                 outputs,
                 trigger_mode="always_last",
                 concurrency_id=draw.__name__,  # shared by all the models' pages, as the embedder is
@@ -41,15 +45,15 @@ class Charts:
                 api_visibility="private",
             )
 
-    def draw_bars(self, latest: Generation | None) -> tuple[Figure, Figure]:
+    def draw_bars(self, latest: Generation | None, own: OwnStyle | None = None) -> tuple[Figure, Figure]:
         if latest is None:
             return gr.skip(), gr.skip()
-        return (
-            plots.pos_figure(self.model.style_counts, latest.tags),
-            plots.personality_figure(self.model.styles, self.model.gammas.numpy(), latest.gamma),
-        )
+        styles = self.model.style_counts + ([own.counts] if own else [])
+        gammas = np.array(self.model.gammas.tolist() + ([own.gamma] if own else []))
+        names = [style.name for style in styles]
+        return plots.pos_figure(styles, latest.tags), plots.personality_figure(names, gammas, latest.gamma)
 
-    def draw_map(self, latest: Generation | None) -> Iterator[Figure]:
+    def draw_map(self, latest: Generation | None, own: OwnStyle | None = None) -> Iterator[Figure]:
         if latest is None:
             yield gr.skip()
             return
@@ -59,7 +63,10 @@ class Charts:
         if not self.embed.warm:
             yield plots.map_figure(self.atlas, note="Loading the sentence encoder to place the new texts…")
         try:
-            yield plots.map_figure(self.atlas, latest.texts, self.atlas.place(self.embed(latest.texts)))
+            sentences = own.sentences[:: 1 + len(own.sentences) // MAPPED_SENTENCES] if own else []
+            points = self.atlas.place(self.embed([*latest.texts, *sentences]))
+            new, theirs = np.split(points, [len(latest.texts)])
+            yield plots.map_figure(self.atlas, latest.texts, new, own=(own.name, theirs) if own else None)
         except OSError:
             yield plots.map_figure(
                 self.atlas, note="Placing new texts needs one 90 MB download. Go online and generate again."

@@ -21,6 +21,9 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=30, help="(%(default)s)")
     parser.add_argument("--requests", type=int, default=10, help="For each client, of four texts. (%(default)s)")
     parser.add_argument("--model", default="reviews", help="(%(default)s)")
+    parser.add_argument(
+        "--steps", type=int, default=core.Request.steps, help="Fewer test the server alone. (%(default)s)"
+    )
     options = parser.parse_args()
     waits, answers, megabytes = [], {}, []
     with running_app(["--model", options.model]) as (address, app, _):
@@ -30,7 +33,7 @@ def main() -> None:
             for seed in range(number * options.requests, (number + 1) * options.requests):
                 time.sleep(rng.uniform(*THINKING_SECONDS))
                 started = time.perf_counter()
-                answers[seed] = client.predict(seed=seed, api_name="/generate")
+                answers[seed] = client.predict(seed=seed, steps=options.steps, api_name="/generate")
                 waits.append(time.perf_counter() - started)
                 megabytes.append(psutil.Process(app.pid).memory_info().rss / 1e6)
 
@@ -38,7 +41,9 @@ def main() -> None:
         with ThreadPoolExecutor(options.clients) as pool:
             list(pool.map(attend, range(options.clients), clients))  # raises the first failure
     model, seeds = core.load(options.model), sorted(answers)[:: max(len(answers) // CHECKED, 1)]
-    same = sum(answers[seed] == [asdict(each) for each in model.generate(seed=seed)] for seed in seeds)
+    same = sum(
+        answers[seed] == [asdict(each) for each in model.generate(seed=seed, steps=options.steps)] for seed in seeds
+    )
     print(f"{len(waits)} requests, none failed; {same} of {len(seeds)} checked equal what their seeds give alone")
     print(f"wait: median {np.median(waits):.1f} s, 95th percentile {np.percentile(waits, 95):.1f} s")
     print("memory at each quarter, MB:", ", ".join(f"{part.max():.0f}" for part in np.array_split(megabytes, 4)))

@@ -8,11 +8,12 @@ from functools import partial
 from typing import Any
 
 import gradio as gr
+import numpy as np
 
 from core import TAGS, Model, Request
 from core.config import LABELS
 from core.options import CONSTRAINT_HELP, HELP
-from core.request import BOUNDS, CHOICES
+from core.request import BOUNDS, CHOICES, WEIGHT_BOUNDS
 from core.schedule import phase_times
 from core.styles import style_weights
 from demo.examples import SCHEDULES, constraint_examples, style_presets
@@ -58,7 +59,7 @@ class Controls:
         self._lay_out_constraints()
         self._lay_out_sampling()
         self._lay_out_personalities()
-        self.inputs = {*self.styles, *self.gamma, self.use_gamma, *self.fields.values()}
+        self.inputs = {*self.styles, *self.gamma, self.use_gamma, self.own, self.own_weight, *self.fields.values()}
 
     def _lay_out_styles(self) -> None:
         names = self.model.styles
@@ -66,6 +67,8 @@ class Controls:
             _help("Style weights. Mix them, go past 1 to exaggerate, or below 0 to push away.")
             with gr.Row() if len(names) > ONE_COLUMN_STYLES else nullcontext():
                 self.styles = [_slider(-1, 2, float(name == names[0]), 0.05, name) for name in names]
+            self.own_weight = gr.Slider(-1, 2, 0, step=0.05, buttons=[], visible=False)
+            self.own, self.own_gamma = gr.State(), gr.JSON([], visible=False)  # the visitor's fitted style, and its γ
             self.presets = _chips(style_presets(names))
 
     def _lay_out_schedule(self) -> None:
@@ -141,7 +144,16 @@ class Controls:
         if values[self.use_gamma]:
             return Request(gamma=[values[slider] for slider in self.gamma], **settings)
         weights = {name: values[slider] for name, slider in zip(self.model.styles, self.styles, strict=True)}
-        return Request(style=weights, **settings)
+        own, own_weight = values[self.own], values[self.own_weight]
+        if not (own and own_weight):
+            return Request(style=weights, **settings)
+        # As raw weights, so that links and exported code work without the visitor's style.
+        WEIGHT_BOUNDS.check("The weight of your style", own_weight)
+        gamma = np.add(self.model.gamma(Request(style=weights)), np.multiply(own_weight, own.gamma))
+        if own_weight >= max(weights.values()) and not any(settings[name] for name in CONSTRAINT_HELP):
+            shares = np.cumsum(own.counts.length_counts) / sum(own.counts.length_counts)
+            settings["length"] = "-".join(map(str, 1 + np.searchsorted(shares, (0.1, 0.9))))
+        return Request(gamma=gamma.round(4).tolist(), **settings)
 
     def values(self, request: Request) -> dict[Any, Any]:
         """The inverse of `request`."""
@@ -153,7 +165,7 @@ class Controls:
         else:
             weights = zip(self.gamma, request.gamma, strict=True)
         values = {field: settings[name] for name, field in self.fields.items()}
-        return values | dict(weights) | {self.use_gamma: request.gamma is not None}
+        return values | dict(weights) | {self.use_gamma: request.gamma is not None, self.own_weight: 0}
 
     def connect(self, generate_on: Callable[[Callable[..., Any]], None]) -> None:
         """Controls move one another in the browser; only generating goes to the server."""
@@ -163,12 +175,14 @@ class Controls:
 
         clocks = [self.fields[name] for name in ("t1", "t2") if name in self.fields]
         constraints = [self.fields[name] for name in CONSTRAINT_HELP]
-        mix = f"""(...weights) => {{
+        styles = [*self.styles, self.own_weight]
+        mix = f"""(own, ...weights) => {{
             const gammas = {json.dumps(self.model.gammas.T.tolist())};
-            return gammas.map((row) => +row.reduce((sum, value, k) => sum + value * weights[k], 0).toFixed(2));
+            const mixed = (row) => row.reduce((sum, value, k) => sum + value * weights[k], 0);
+            return gammas.map((row, r) => +mixed([...row, own?.[r] ?? 0]).toFixed(2));
         }}"""
-        in_browser([slider.change for slider in self.styles], mix, self.gamma, self.styles)
-        in_browser([slider.input for slider in self.styles], "() => false", self.use_gamma)
+        in_browser([slider.change for slider in styles], mix, self.gamma, [self.own_gamma, *styles])
+        in_browser([slider.input for slider in styles], "() => false", self.use_gamma)
         in_browser([slider.input for slider in self.gamma], "() => true", self.use_gamma)
         in_browser(
             [slider.change for slider in clocks],
@@ -177,9 +191,9 @@ class Controls:
             clocks,
         )
 
-        presets = [(chip, [*weights, False]) for chip, weights in self.presets]
+        presets = [(chip, [*weights, 0, False]) for chip, weights in self.presets]
         for chips, fields in [
-            (presets, [*self.styles, self.use_gamma]),
+            (presets, [*styles, self.use_gamma]),
             (self.schedules, clocks),
             (self.examples, constraints),
         ]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from core import TAGS, Trajectory, load
-from core.__main__ import request_from, request_parser
+from core import TAGS, Trajectory
+from core.__main__ import model_from, request_from, request_parser
 from core.errors import exit_on_bad_input
 from core.vocabulary import Vocabulary
 
@@ -74,7 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("out", type=Path, help="The GIF to write.")
     options = parser.parse_args(arguments)
     with exit_on_bad_input():
-        model = load(options.model, device=options.device)
+        model = model_from(options)
         recording = as_gif(model.trace(replace(request_from(options), n=1))[0], model.vocabulary)
         with options.out.open("xb") as file:
             file.write(recording)

@@ -15,7 +15,7 @@ from demo.embedder import Embedder
 from demo.exports import LINK_PARAMETER, request_from_link
 from demo.served import ZERO_GPU, Served
 from demo.stage import Stage, Values
-from demo.tabs import compare, export, sentence, sweep, tour, words
+from demo.tabs import compare, export, own_style, sentence, sweep, tour, words
 
 HEADER = """<header><h1>Syntax Diffusion Lab</h1>
 <p>Watch parts of speech and words emerge from noise, in any mix of styles.</p>{}</header>"""
@@ -67,9 +67,9 @@ def _lay_out(
                 tour.lay_out(stage)
                 compare.lay_out(stage)
                 sentence_fields = sentence.lay_out(stage)
-                for view in (sweep, words, export):
+                for view in (own_style, sweep, words, export):
                     view.lay_out(stage)
-    Charts(served.model, served.atlas, embedder).follow(stage.latest, app)
+    Charts(served.model, served.atlas, embedder).follow(stage.latest, controls.own, app)
     if served.terms:
         gr.HTML(f"<p>These weights' terms: {html.escape(served.terms)}</p>", elem_id="terms", js_on_load=None)
     controls.connect(stage.generate_on)

@@ -154,7 +154,11 @@ def personality_figure(names: Sequence[str], gammas: NDArray, mix: Sequence[floa
 
 
 def map_figure(
-    atlas: Atlas | None, texts: Sequence[str] = (), points: NDArray | None = None, note: str = ""
+    atlas: Atlas | None,
+    texts: Sequence[str] = (),
+    points: NDArray | None = None,
+    note: str = "",
+    own: tuple[str, NDArray] | None = None,
 ) -> go.Figure:
     """Figures 3 and 13: corpus texts by style, and the new texts among them."""
     traces = []
@@ -162,6 +166,10 @@ def map_figure(
         x, y = atlas.points[atlas.labels == label].astype(float).round(2).T.tolist()  # type: ignore[union-attr]
         marker = {"color": colour, "size": 4, "opacity": 0.55}
         traces.append(go.Scatter(x=x, y=y, name=_plain(style), mode="markers", marker=marker, hoverinfo="skip"))
+    if own:
+        x, y = own[1].T.tolist()
+        marker = {"color": STYLE_COLOURS[len(traces) % len(STYLE_COLOURS)], "size": 8, "symbol": "x"}
+        traces.append(go.Scatter(x=x, y=y, name=_plain(own[0]), mode="markers", marker=marker, hoverinfo="skip"))
     if points is not None:
         x, y = points.T.tolist()
         marker = {"color": GENERATED_COLOUR, "symbol": "diamond", "size": 13, "line": {"color": "white", "width": 1.5}}

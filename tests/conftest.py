@@ -94,3 +94,8 @@ def tiny(tiny_folder):
 @pytest.fixture(scope="session")
 def reviews():
     return core.load("reviews")
+
+
+@pytest.fixture(scope="session")
+def complaints():
+    return [f"The {noun} was {adjective}." for noun in NOUNS for adjective in ("awful", "terrible", "horrible")]

@@ -25,7 +25,7 @@ from train.run import new_accelerator
 from train.trainer import Recipe, Trainer
 from train.windows import Batch, Windows
 
-# Small, because every sampling step runs it forwards and backwards twice.
+# Small, because every sampling step runs it forwards and backwards.
 BODY = NetworkConfig(
     architecture="text-only", personalisation="token", styles=1, blocks=3, text_width=96, head_width=16, mlp_ratio=2
 )

@@ -1,6 +1,5 @@
 """Take away what the player shows. Files go straight to the browser, so the server keeps no copy for others to find."""
 
-import base64
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,21 +8,13 @@ import gradio as gr
 
 from core import InputError
 from core.request import Bounds
-from demo import exports
+from demo import exports, files
 from demo.gif import as_gif
 from demo.player import standalone_page
 from demo.scene import Scene, player_data
 from demo.stage import Stage, Values, alert
 
 _READ_CHOICE = "(scene) => [scene, +document.querySelector('.player').dataset.chosen]"
-_SAVE = """(file) => {
-    if (!file) return;
-    const [name, content] = file.split(",");
-    const bytes = Uint8Array.from(atob(content), (character) => character.charCodeAt(0));
-    const href = URL.createObjectURL(new Blob([bytes]));
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60000);
-}"""
 
 
 def lay_out(stage: Stage) -> None:
@@ -56,7 +47,7 @@ def lay_out(stage: Stage) -> None:
     def download(name: str, make: Callable[[Scene], bytes], scene: Scene | None, number: Any) -> tuple[str, str]:
         try:
             Bounds(0, len(current(scene).lanes) - 1, whole=True).check("The text's number", number)
-            return "", f"{name},{base64.b64encode(make(current(scene)._replace(chosen=number))).decode()}"
+            return "", files.to_save(name, make(current(scene)._replace(chosen=number)))
         except InputError as error:
             return alert(error), ""
 
@@ -82,7 +73,7 @@ def lay_out(stage: Stage) -> None:
             concurrency_id="export",
             **private,
         )
-        made.success(None, file, js=_SAVE, **private)
+        made.success(None, file, js=files.SAVE, **private)
     buttons["Link and code"].click(
         share, stage.scene, [stage.message, shared, link, python, command], **private
     ).success(None, link, link, js="(query) => new URL(query, location.href).href", **private)

@@ -10,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from core import Request
+from core.own_style import OwnStyle
 from demo.tabs.sentence import EXAMPLE
 from demo.tabs.sweep import PLACES
 from demo.tabs.tour import BASE
@@ -159,3 +160,30 @@ def test_it_fits_a_phone_and_refuses_a_link_past_the_limits(page, address):
     expect(page.locator("#terms")).to_contain_text("research and teaching only")
     press(page, "Whole trajectory")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_ones_own_style_is_fitted_saved_opened_again_and_private(page, address, reviews, complaints, tmp_path):
+    def choose(button, path):
+        with page.expect_file_chooser() as chooser:
+            press(page, button, tab="Your style")
+        chooser.value.set_files(path)
+
+    (text_file := tmp_path / "mine.txt").write_text("\r\n".join(complaints), encoding="utf-8-sig")
+    choose("Open a text file", text_file)
+    expect(page.get_by_label("Your sentences")).to_have_value("\n".join(complaints))
+    page.get_by_role("textbox", name="Name").fill("<b>cross</b>")
+    press(page, "Fit a style")
+    expect(page.locator("#fit-report")).to_contain_text("<b>cross</b> beats no style")
+    expect(page.locator("#gamma-plot .bars")).to_have_count(4)
+    with page.expect_download() as download:
+        press(page, "Save the style")
+    download.value.save_as(saved := tmp_path / "style.json")
+    samples = reviews.generate(gamma=[round(weight, 4) for weight in OwnStyle.load(saved).gamma], length="5-5")
+    expect_texts(page, *samples)
+
+    page.goto(address)
+    expect_texts(page, *reviews.generate())
+    expect(page.locator("#gamma-plot .bars")).to_have_count(3)
+    choose("Open a saved style", saved)
+    expect_texts(page, *samples)
+    expect(page.get_by_label("range slider for <b>cross</b>")).to_have_value("1")
