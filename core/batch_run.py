@@ -61,7 +61,7 @@ class BatchRun:
             self._trajectory(row, [part[:, row, : slot.length] for part in stacked])
             for row, slot in enumerate(self.slots)
         ]
-        if not (job.decoded and model.network.adapter) or any(self.edits.values()):
+        if not (job.decoded and model.network.adapter) or self.edits:  # a replay needs no decoder
             return found
         texts = decode(
             [

@@ -7,6 +7,7 @@ from core.errors import unknown
 
 MAX_LENGTH = 64
 MAX_KEYWORDS = 24
+GUIDED_ABOVE = 0.7  # by this text clock a style is mostly decided, and guidance would only cost its second pass
 LABELS = ("SBAR", "S", "VP", "PP", "NP", "ADJP", "ADVP", "WHNP", "NML", "QP")  # of phrases; the order is stored
 ENCODERS = {"bart": "facebook/bart-base", "bert": "google-bert/bert-base-uncased"}
 STATE_WIDTH = 768  # of both encoders
@@ -61,6 +62,7 @@ class NetworkConfig:
     personalities: int = 8
     personality_width: int = 32
     dropout: float = 0.0
+    guided_above: float = GUIDED_ABOVE
 
     def __post_init__(self) -> None:
         for name, choices in KINDS.items():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from core import text
-from core.config import MAX_KEYWORDS, MAX_LENGTH
+from core.config import LABELS, MAX_KEYWORDS, MAX_LENGTH
 from core.content import CONTENT_EXAMPLE, Attribute, find_attributes
 from core.errors import InputError, shown, unknown
 from core.request import Request
@@ -57,7 +57,9 @@ class Constraints:
             if not _fit(keywords, pins or [None] * high):
                 room = "the template's blanks" if pins else f"{high} positions"
                 raise InputError(f"The {needed} keywords do not fit in {room}. Give fewer, or make the text longer.")
-            lengths = max(low, min(max(needed + SPARE_POSITIONS, reach + 1), high)), high
+            # A phrase leaves room for a full stop after it. A sentence includes its own.
+            stopped = max((span.last + 1 + (LABELS[span.label] != "S") for span in spans), default=0)
+            lengths = max(low, min(max(needed + SPARE_POSITIONS, stopped), high)), high
         return cls(lengths, _merged(tags, leaves), pins, keywords, brackets + spans, bool(leaves), attributes, source)
 
 

@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from torch import Tensor
 
+from core.config import GUIDED_ABOVE
+
 Solver = Literal["cooled", "ddpm", "ddim"]  # ours, and the two that the papers use
 SOLVERS = get_args(Solver)
-GUIDED_ABOVE = 0.7  # by this clock the style is decided, and guidance would only cost its second pass
 
 
 class Move(NamedTuple):
@@ -19,7 +20,6 @@ class Move(NamedTuple):
     churn: float  # 0 is DDPM; 1 re-noises the prediction from scratch
     noise: float  # scales the fresh noise; below 1, words stay nearer the prediction
     deterministic: bool = False  # DDIM: shrink the noise that is there, and add none
-    guided: bool = True
 
     def towards(self, x: Tensor, x0: Tensor, before: Tensor, after: Tensor, noise: Tensor) -> Tensor:
         """Take `x` from sigma `before` to sigma `after`, given the prediction `x0` and unit `noise`."""
@@ -38,9 +38,12 @@ def rarity_penalty(variety: float) -> float:
     return 2 * (1 - variety)
 
 
+def spread_guidance(guidance: float, guided_above: float) -> float:
+    """A model that is guided for longer is pushed more gently, by the same amount in all."""
+    return guidance if guidance < 1 else 1 + (guidance - 1) * ((1 - GUIDED_ABOVE) / (1 - guided_above))
+
+
 def move_at(clock: float, variety: float, solver: Solver) -> Move:
     knots = MOST_FLUENT + variety * (MOST_VARIED - MOST_FLUENT)
     temperature, churn, noise = (float(np.interp(clock, np.linspace(0, 1, len(knots)), column)) for column in knots.T)
-    if solver == "cooled":
-        return Move(temperature, churn, noise, guided=clock > GUIDED_ABOVE)
-    return Move(temperature, 0, 1, deterministic=solver == "ddim")
+    return Move(temperature, churn, noise) if solver == "cooled" else Move(temperature, 0, 1, solver == "ddim")

@@ -63,7 +63,7 @@ class Request:
     keep_syntax: bool = False  # whether the source's tags are held
     control: Control = "auto"  # how pos, content, tree and spans are met
     guides: Sequence[Guide] = ()  # classifiers of one's own
-    fluency: float = 0.3  # lambda: the lower, the harder a classifier pulls
+    fluency: float = 0.1  # lambda: the lower, the harder a classifier pulls
     readout: Readout = "auto"
     t1: float | None = None  # the syntax clock runs from T to t1 * T; left out, these two suit the model
     t2: float | None = None  # the text clock runs from t2 * T to 0

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from core.blocks import Probe
-from core.dynamics import move_at, rarity_penalty
+from core.dynamics import move_at, rarity_penalty, spread_guidance
 from core.keywords import Keywords
 from core.network import Conditions, Network, Prediction, Stream
 from core.penalties import Penalties
@@ -47,8 +47,11 @@ def denoise(
     words = Walk(space, embeddings, starts[1], schedule.start, present, request.easy_first, allowed_words)
     doubled = _with_plain_half(conditions, network.config.styles) if request.guidance != 1 else None
     unguided, guided = network.prepare(conditions, probe), doubled and network.prepare(doubled, probe)
-    penalties = Penalties(space.log_prior, starts[1].held >= 0) if request.solver == "cooled" else None
-    likeliest = None
+    penalties, guided_above, guidance, likeliest = None, 0.0, request.guidance, None  # the papers' solvers
+    if request.solver == "cooled":
+        penalties = Penalties(space.log_prior, starts[1].held >= 0)
+        guided_above = network.config.guided_above * schedule.start
+        guidance = spread_guidance(guidance, network.config.guided_above)
 
     for step in range(schedule.steps):
         before, after = schedule.clocks(step), schedule.clocks(step + 1)
@@ -57,10 +60,10 @@ def denoise(
         if words.hold_what_is_due(step) and keywords:
             keywords = keywords.within(words.free & present, words.held)
         (tag_input, tag_logits), (word_input, word_logits) = tags.observe(), words.observe()
-        if guided and word_move.guided:
+        if guided and before[1] > guided_above:
             inputs = (Stream(*(torch.cat([part, part]) for part in stream)) for stream in (tag_input, word_input))
             halves = (output.float().chunk(2) for output in network(*inputs, *guided))
-            context = Prediction._make(plain.lerp(own, request.guidance) for own, plain in halves)
+            context = Prediction._make(plain.lerp(own, guidance) for own, plain in halves)
         else:
             context = network(tag_input, word_input, *unguided)
         word_query = (context.words / word_move.temperature).to(embeddings.dtype)

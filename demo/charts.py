@@ -41,6 +41,7 @@ class Charts:
                 outputs,
                 trigger_mode="always_last",
                 concurrency_id=draw.__name__,  # shared by all the models' pages, as the embedder is
+                concurrency_limit=1,
                 show_progress="hidden",
                 api_visibility="private",
             )

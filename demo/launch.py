@@ -17,6 +17,7 @@ from demo.player import ASSETS
 from demo.served import load_models
 
 QUEUE_SIZE = 128
+CONCURRENT_REQUESTS = 2  # the second keeps the cores busy while the first one's longest text finishes
 OPEN_PAGES = 1000  # whose last scene is kept, for branching and export
 
 
@@ -27,7 +28,7 @@ def serve(page: gr.Blocks, **options: Any) -> str:
     os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(10**9))
     system_fonts = ["system-ui", "-apple-system", "Segoe UI", "sans-serif"]  # nothing to fetch, so it works offline
     theme = gr.themes.Base(primary_hue="blue", neutral_hue="slate", spacing_size="sm", font=system_fonts)
-    _, address, _ = page.queue(max_size=QUEUE_SIZE, default_concurrency_limit=1).launch(
+    _, address, _ = page.queue(max_size=QUEUE_SIZE, default_concurrency_limit=CONCURRENT_REQUESTS).launch(
         theme=theme,
         css_paths=[ASSETS / "page.css", ASSETS / "player.css"],
         footer_links=["api", "settings"],

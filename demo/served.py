@@ -12,7 +12,7 @@ from core.atlas import Atlas
 from core.loading import load, locate
 from core.request import Bounds
 
-MODEL_QUEUE = "model"  # one generation at a time: each already uses every core
+MODEL_QUEUE = "model"  # shared by all that runs a model, since each use takes every core
 # Tighter than Python's and the command line's, because a server is shared.
 MAX_SAMPLES, MAX_STEPS = 64, 128
 ZERO_GPU = os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")

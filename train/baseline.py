@@ -50,9 +50,10 @@ class Baseline(Judge):
         """Returns the number of tokens seen."""
         self.model.train().get_input_embeddings().requires_grad_(False)  # a third of the weights, and of the time
         optimiser = torch.optim.AdamW(self.model.parameters(), fused=True)
-        mark, rng, tokens, started = self.tokenizer.eos_token, np.random.default_rng(0), 0, time.process_time()
+        mark, rng, tokens, started = self.tokenizer.eos_token, np.random.default_rng(0), 0, 0.0
         marked = ([mark + text + mark for text in texts] for texts in rounds)
         for _, batch in (each for texts in marked for each in self.batches(texts, rng, TEXTS_PER_STEP)):
+            started = started or time.process_time()  # once the tagger has loaded
             if (spent := (time.process_time() - started) / 60 / minutes) >= 1:
                 break
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(spent / WARMUP_SHARE, 1 - spent)

@@ -10,15 +10,17 @@ def model_card(checkpoint: Checkpoint, name: str) -> str:
         f"| {run.steps:,} | {run.words:,} | {run.minutes} | {run.cpu_minutes} | {run.validation_loss} |"
         for run in checkpoint.runs
     )
+    kinds = ", ".join(f"`{getattr(checkpoint.network.config, kind)}` {kind.replace('_', ' ')}" for kind in KINDS)
     return f"""# {name}
 
 A text diffusion model for Syntax Diffusion Lab, with {parameters:,} parameters and a vocabulary of
 {len(checkpoint.vocabulary):,} words. Styles: {", ".join(style.name for style in checkpoint.styles)}.
-Its kind: {", ".join(f"{name} `{getattr(checkpoint.network.config, name)}`" for name in KINDS)}.
+Its kind: {kinds}.
 
 | steps | words | minutes | CPU minutes | validation loss |
 | --- | --- | --- | --- | --- |
 {runs}
 
-Before you share it, add its corpus, that corpus's terms, and the output of `python -m train.evaluate`.
+Before you share it, add its corpus, that corpus's terms under the heading `## Terms`, and
+the output of `python -m train.evaluate`.
 """

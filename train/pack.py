@@ -3,6 +3,7 @@
 import argparse
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from core.atlas import Atlas
@@ -10,6 +11,7 @@ from core.checkpoint import HEADER, Checkpoint
 from core.classifier import Classifier
 from core.errors import InputError, exit_on_bad_input
 from core.loading import locate
+from core.request import Bounds
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -17,12 +19,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("model", help="A shipped name, a folder or a Hub id.")
     parser.add_argument("--out", required=True, type=Path, help="A folder that holds no model yet.")
     parser.add_argument("--int8", action="store_true", help="Store the large matrices in 8 bits, at half the size.")
+    about = "Guide until this text clock. Lower suits styles that rest on one rare word. (the model's; 0.7 at first)"
+    parser.add_argument("--guided-above", type=float, metavar="CLOCK", help=about)
     options = parser.parse_args(arguments)
     with exit_on_bad_input():
         if (options.out / HEADER).exists():
             raise InputError(f"{options.out} already holds a model. Choose another --out, or delete it first.")
         source = locate(options.model)
-        Checkpoint.load(source).save(options.out, int8=options.int8)
+        checkpoint = Checkpoint.load(source)
+        if options.guided_above is not None:
+            Bounds(0, 0.9).check("--guided-above", options.guided_above)
+            checkpoint.network.config = replace(checkpoint.network.config, guided_above=options.guided_above)
+        checkpoint.save(options.out, int8=options.int8)
         if atlas := Atlas.load(source):
             atlas.save(options.out)
         if classifier := Classifier.load(source):

@@ -6,6 +6,8 @@ from typing import Any
 import gradio as gr
 
 from core import Request
+from core.job import Job
+from core.request import Readout
 from demo.scene import Lane, Scene
 from demo.stage import Stage, Values
 
@@ -38,11 +40,13 @@ def compared(stage: Stage, request: Request, sides: tuple[Side, Side]) -> Scene:
     """The second text takes the first one's length, and with it the same noise."""
     lanes: list[Lane] = []
     for label, changes in sides:
-        settings: dict[str, Any] = (
-            changes | {"n": 1} | ({"length": len(lanes[0].trajectory.held_words)} if lanes else {})
-        )
-        name = settings.pop("model", stage.served.name)
-        lanes.append(Lane(name, stage.everything[name].trace(replace(request, **settings))[0], label))
+        settings: dict[str, Any] = changes | {"n": 1}
+        served = stage.everything[settings.pop("model", stage.served.name)]
+        own = replace(request, **settings)
+        if lanes:
+            readout: Readout = "decoder" if Job.of(own, served.model).decoded else "rounding"
+            own = replace(own, length=len(lanes[0].trajectory.held_words), readout=readout)
+        lanes.append(Lane(served.name, served.trace(own)[0], label))
     return Scene(lanes, paired=True)
 
 

@@ -23,7 +23,7 @@ def test_saving_again_changes_nothing(tiny_folder, tmp_path):
 def test_a_hub_id_is_downloaded_without_code_or_pickles(tiny, tiny_folder, monkeypatch):
     def download(name, allow_patterns):
         assert name == "someone/toy"
-        assert all(pattern.endswith((".json", ".safetensors")) for pattern in allow_patterns)
+        assert all(pattern.endswith((".json", ".safetensors", ".md")) for pattern in allow_patterns)
         return str(tiny_folder)
 
     monkeypatch.setattr(huggingface_hub, "snapshot_download", download)

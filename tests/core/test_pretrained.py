@@ -1,10 +1,15 @@
-"""The shipped model is also the stored example of checkpoint format 1."""
+"""The shipped models are also the stored examples of the checkpoint's formats: reviews of 1, and the rest of 2."""
 
 import numpy as np
+import pytest
 
+import core
 from core import Request
 from core.atlas import Atlas
 from core.loading import locate
+from core.syntax import parse_tree
+from demo.served import terms_of
+from train.control_tasks import bracket_f1, has_span
 from train.tagging import load_tagger
 
 
@@ -46,3 +51,31 @@ def test_its_map_places_a_stored_text_near_its_own_point(reviews):
     assert atlas.styles == reviews.styles == ["positive", "negative", "neutral"]
     errors = np.linalg.norm(atlas.place(atlas.embeddings[::20] / 127) - atlas.points[::20], axis=1)
     assert np.median(errors) < 0.3 * np.linalg.norm(atlas.points.std(0))
+
+
+@pytest.mark.parametrize("name", ["reviews", "reviews-cascade", "emotion", "e2e", "e2e-bart"])
+def test_each_shipped_model_writes_and_has_its_map_and_terms(name):
+    model = core.load(name)
+    (sample,) = model.generate(n=1, length=12)
+    assert len(set(sample.words)) > 8
+    assert Atlas.load(locate(name)).styles == model.styles
+    assert terms_of(locate(name))
+
+
+def test_e2e_meets_content_trees_and_spans():
+    model, tree = core.load("e2e"), "(S (NP _ _) (VP _ (NP (NP _ _ _) (PP _ (NP _ _ _)))) PUNCT)"
+
+    def parsed(**settings):
+        return list(load_tagger().pipe(sample.text for sample in model.generate(n=6, **settings)))
+
+    assert all(
+        "Japanese" in doc.text and "£20-25" in doc.text for doc in parsed(content="food: japanese; price: £20-25")
+    )
+    assert np.mean([bracket_f1(parse_tree(tree)[0], doc) for doc in parsed(tree=tree)]) > 0.8
+    assert sum(has_span(5, 8, ["PP"], doc) for doc in parsed(spans="6-9 PP")) >= 5
+
+
+def test_e2e_barts_decoder_writes_nearly_what_rounding_does():
+    traces = core.load("e2e-bart").trace(Request(n=4, length=12, readout="decoder"))
+    assert all(each.sample is not each.rounded for each in traces)
+    assert np.mean([word in each.sample.words for each in traces for word in each.rounded.words]) > 0.7

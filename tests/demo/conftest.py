@@ -12,7 +12,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="session")
 def served(store_tiny):
     variants = store_tiny(architecture="cascade"), store_tiny(architecture="text-only", personalisation="token")
-    return load_models(["reviews", *map(str, variants)])
+    return load_models(["reviews", *map(str, variants), "e2e-bart"])
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,6 @@
 from dataclasses import asdict
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import pytest
 from gradio_client import Client
@@ -14,6 +16,12 @@ def test_the_app_is_local_and_has_one_public_endpoint(address, client):
     assert address.startswith("http://127.0.0.1:")
     assert list(client.view_api(return_format="dict")["named_endpoints"]) == ["/generate"]
     assert client.config["analytics_enabled"] is False
+
+
+def test_the_servers_files_are_not_served(address, pytestconfig):
+    for path in ("app.py", pytestconfig.rootpath / "core" / "pretrained" / "reviews" / "model.json"):
+        with pytest.raises(HTTPError, match="403"):
+            urlopen(f"{address}gradio_api/file={path}")
 
 
 def test_defaults_are_pythons(client, reviews):

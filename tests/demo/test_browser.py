@@ -78,7 +78,7 @@ def test_choosing_a_solver_generates_with_it(page, reviews):
 
 
 def test_each_model_has_a_page_with_the_controls_that_apply_to_it(page, served):
-    _, cascade, text_only = served
+    _, cascade, text_only, _ = served
     page.get_by_role("link", name=cascade).click()
     expect_texts(page, served[cascade].model.generate())
     expect(page.get_by_label("range slider for neutral")).to_have_count(0)

@@ -187,3 +187,16 @@ def test_ones_own_style_is_fitted_saved_opened_again_and_private(page, address, 
     choose("Open a saved style", saved)
     expect_texts(page, *samples)
     expect(page.get_by_label("range slider for <b>cross</b>")).to_have_value("1")
+
+
+def test_e2e_barts_page_sets_the_decoder_beside_rounding_and_takes_a_tree(page, served):
+    model = served["e2e-bart"].model
+    page.get_by_role("link", name="e2e-bart").click()
+    traces = model.trace(Request())
+    expect(page.locator(".sample")).to_have_text([each.sample.text for each in traces], timeout=120_000)
+    expect(page.locator(".rounded")).to_have_text([f"By rounding: {each.rounded.text}" for each in traces])
+    page.get_by_role("textbox", name="Tree").fill("(S (NP _ _) (VP _")
+    press(page, "Generate")
+    expect(page.locator("#message")).to_contain_text("(S (NP _ _) >>>(VP _")
+    press(page, "Japanese food by the river")
+    expect_texts(page, *model.generate(content="food: Japanese; area: riverside"))

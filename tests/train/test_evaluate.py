@@ -5,12 +5,13 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
+from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel, RobertaConfig, RobertaModel
 
 from core import TAGS, Request
+from train import baseline, evaluate, generation_scores
 from train.ablate import ablations
 from train.generation_scores import written_like
-from train.judges import LANGUAGE_MODEL, LanguageJudge
+from train.judges import LANGUAGE_MODEL, SIMILARITY_MODEL, LanguageJudge, SimilarityJudge
 from train.metrics import CopyFinder, repetition, syntactic_overlap
 from train.report import table
 
@@ -51,6 +52,80 @@ def test_batched_perplexity_and_features_equal_the_models_own(tmp_path):
     assert judge.perplexity(texts) == pytest.approx(math.exp(nats / sum(row.numel() - 1 for row in rows)), rel=0.02)
     last_state = model.transformer(rows[1][:, 1:]).last_hidden_state[0, -1]
     assert judge.features(texts)[1] == pytest.approx(last_state.tolist(), abs=0.1)
+
+
+def small(model, tokenizer, folder):
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(tokenizer).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def similarity(tmp_path_factory):
+    torch.manual_seed(0)
+    model = RobertaModel(
+        RobertaConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=32)
+    )
+    return SimilarityJudge(small(model, SIMILARITY_MODEL, tmp_path_factory.mktemp("roberta")))
+
+
+def test_bertscore_is_one_for_the_same_text_and_falls_with_each_change(similarity):
+    scores = [
+        similarity.score([text], ["The soup was cold."])
+        for text in ("The soup was cold.", "The soup was hot.", "Never again")
+    ]
+    assert pytest.approx(1) == scores[0] > scores[1] > scores[2]
+
+
+def test_the_command_compares_a_model_with_a_fine_tuned_gpt2(
+    tiny_folder, corpus_file, similarity, tmp_path, monkeypatch, capsys
+):
+    torch.manual_seed(0)
+    base = small(GPT2LMHeadModel(GPT2Config(n_embd=8, n_layer=1, n_head=2)), LANGUAGE_MODEL, tmp_path / "base")
+    monkeypatch.setattr(baseline, "TEXTS_PER_ROUND", 8)
+    monkeypatch.setattr(baseline, "MAX_NEW_TOKENS", 4)
+    baseline.main([str(corpus_file), "--out", str(tuned := tmp_path / "tuned"), "--base", base, "--minutes", "0.05"])
+    before, after = (GPT2LMHeadModel.from_pretrained(each).transformer.ln_f.bias for each in (base, tuned))
+    assert not torch.equal(before, after)
+
+    def by_word(*_):
+        return SimpleNamespace(
+            styles=["positive"], share=lambda texts, _: sum("great" in each for each in texts) / len(texts)
+        )
+
+    for name, stand_in in (
+        ("style_classifier", by_word),
+        ("StyleJudge", by_word),
+        ("SimilarityJudge", lambda: similarity),
+    ):
+        monkeypatch.setattr(generation_scores, name, stand_in)
+    flags = [
+        "--model",
+        tiny_folder,
+        "--model",
+        tuned,
+        "--reference",
+        corpus_file,
+        "--train",
+        corpus_file,
+        "--judge",
+        base,
+    ]
+
+    def cells(*more):
+        capsys.readouterr()
+        evaluate.main([*map(str, flags), "-n", "20", "--steps", "2", *more])
+        return [
+            [line.strip("| ").split(" | ") for line in part.splitlines()]
+            for part in capsys.readouterr().out.strip().split("\n\n")
+        ]
+
+    (header, _, *free), (_, _, *across) = cells()
+    assert [row[1] for row in free] == [str(tiny_folder), str(tuned), "real text"] * 2
+    assert [row[header.index("copies")] for row in free[1:3]] == ["0.000", "1.000"]
+    assert [row[1] for row in across] == ["positive", "negative"]
+    ((header, _, ours, theirs, *_),) = cells("--task", "expansion")
+    assert [row[header.index("all keywords kept")] for row in (ours, theirs)] == ["1.000", "0.000"]
 
 
 def test_each_ablation_scores_texts_of_its_own(tiny):
