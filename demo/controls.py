@@ -98,21 +98,21 @@ class Controls:
             "content": list(dict.fromkeys(attribute.field for attribute in self.model.attributes)),
             "spans": LABELS,
         }
+        if config.readout == "decoder":
+            self.fields["readout"] = _choice("readout", "Readout")
         with gr.Accordion("Length, parts of speech, words", open=len(self.model.styles) == 1) as self.constraints:
+            self.examples = _chips(constraint_examples(self.model))
             for name, about in CONSTRAINT_HELP.items():
                 choices = f". Choose from {html.escape(', '.join(lists[name]))}." if name in lists else ""
                 self.fields[name] = gr.Textbox(
                     label=CONSTRAINT_LABELS[name],
-                    info=about.replace("_", r"\_") + choices,  # shown as Markdown
+                    info=about.replace("_", "&#95;") + choices,  # or it would be read as Markdown
                     max_lines=1,
                     visible=bool(offered.get(name, True)),
                 )
-            self.examples = _chips(constraint_examples(self.model))
             if classifier:
                 self.fields["control"] = _choice("control", "Control")
                 self.fields["fluency"] = setting("fluency", "Fluency weight λ", 0.01, 2)
-        if config.readout == "decoder":
-            self.fields["readout"] = _choice("readout", "Readout")
 
     def _lay_out_sampling(self) -> None:
         with gr.Accordion("Sampling", open=False):

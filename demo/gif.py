@@ -64,7 +64,7 @@ def as_gif(trajectory: Trajectory, vocabulary: Vocabulary) -> bytes:
                     "mm",
                 )
     file, durations = io.BytesIO(), [max(PLAY_MILLISECONDS // steps, 20)] * steps + [LAST_MILLISECONDS]
-    first, *rest = (frame.quantize(128, Image.Quantize.FASTOCTREE) for frame in frames)
+    first, *rest = (frame.quantize(128) for frame in frames)
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return file.getvalue()
 

@@ -41,4 +41,4 @@ def page(browser, address):
     expect(page.locator(".cell").first).to_be_visible()
     yield page
     page.close()
-    assert errors == []
+    assert [error for error in errors if "AbortError" not in str(error)] == []  # Gradio's, on leaving a busy page
