@@ -23,7 +23,7 @@ VIEWS = (  # a tab, a button on it, and what that changes
     ("Tour", "3. Overlap", ".samples"),
     ("Tour", "5. Shared personalities", ".samples"),
     ("Export", "Link and code", "#views"),
-    ("Sweep", "Sweep", "#sweep-texts"),
+    ("Sweep", "Sweep", "#sweep-texts table"),
 )
 # Resolves once the result has changed and the browser has drawn a frame.
 _TIME_A_CLICK = """async (button, result) => {

@@ -1,6 +1,5 @@
 """The form: its fields, and the request that it comes to."""
 
-import html
 import json
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
@@ -102,11 +101,13 @@ class Controls:
             self.fields["readout"] = _choice("readout", "Readout")
         with gr.Accordion("Length, parts of speech, words", open=len(self.model.styles) == 1) as self.constraints:
             self.examples = _chips(constraint_examples(self.model))
-            for name, about in CONSTRAINT_HELP.items():
-                choices = f". Choose from {html.escape(', '.join(lists[name]))}." if name in lists else ""
+            for name, line in CONSTRAINT_HELP.items():
+                about, _, example = line.partition(": ")  # help is read as Markdown, which would eat the blanks
+                choices = f". Choose from {', '.join(lists[name])}." if name in lists else ""
                 self.fields[name] = gr.Textbox(
                     label=CONSTRAINT_LABELS[name],
-                    info=about.replace("_", "&#95;") + choices,  # or it would be read as Markdown
+                    info=about + choices,
+                    placeholder=example and f"e.g. {example}",
                     max_lines=1,
                     visible=bool(offered.get(name, True)),
                 )

@@ -99,7 +99,7 @@ def test_each_model_has_a_page_with_the_controls_that_apply_to_it(page, served):
 
 def test_examples_work_and_bad_input_and_markup_stay_text(page, reviews):
     page.get_by_role("button", name="Length, parts of speech").click()
-    expect(page.get_by_text("the pizza was _ but _ _ _")).to_be_visible()
+    expect(page.get_by_placeholder("the pizza was _ but _ _ _")).to_be_visible()
     button(page, "12 words").click()
     expect_texts(page, reviews.generate(length=12))
 

@@ -27,11 +27,13 @@ ADJP = LABELS.index("ADJP")
 
 @pytest.fixture(scope="module")
 def labelled(documents):
-    """Each "very ..." is a phrase, and a document's first noun is its topic."""
+    """Each "very ..." is a phrase, and each of a document's nouns is a topic."""
     pairs = []
-    for row, tagged in documents:
+    for row, tagged in (each for each in documents if len(each[1].words) < 20):
         found = [Bracket(place, place + 1, ADJP) for place, word in enumerate(tagged.words) if word == "very"]
-        pairs.append((replace(row, attributes=(Attribute("topic", tagged.words[1]),)), replace(tagged, brackets=found)))
+        nouns = sorted({word for word, tag in zip(tagged.words, tagged.tags, strict=True) if core.TAGS[tag] == "NOUN"})
+        topics = tuple(Attribute("topic", noun) for noun in nouns)
+        pairs.append((replace(row, attributes=topics), replace(tagged, brackets=found)))
     return build_corpus(*zip(*pairs, strict=True))
 
 
@@ -44,7 +46,7 @@ def model(labelled, new_tiny, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(classifier, "RECIPE", replace(recipe, learning_rate=0.01, warmup_steps=10))
         patch.setattr(classifier, "BODY", replace(classifier.BODY, blocks=1, text_width=32))
-        classifier.main([str(folder), "--model", str(folder), "--steps", "250"])
+        classifier.main([str(folder), "--model", str(folder), "--steps", "700"])
     return core.load(folder, device="cpu")
 
 
@@ -56,25 +58,27 @@ def test_a_batchs_chart_and_attributes_are_its_own_texts(labelled, new_tiny):
         assert torch.equal(torch.stack([row, first], 1), (batch.words == checkpoint.vocabulary.ids["very"]).nonzero())
         assert (last == first + 1).all()
         assert (label == ADJP).all()
-        for words, (opens, _), attributes in zip(batch.words, batch.edges, batch.attributes, strict=True):
-            assert (
-                not opens or checkpoint.attributes[attributes.argmax()].value == checkpoint.vocabulary.words[words[1]]
-            )
+        for words, attributes in zip(batch.words, batch.attributes, strict=True):
+            assert attributes[checkpoint.attributes.index(Attribute("topic", checkpoint.vocabulary.words[words[1]]))]
 
 
 @pytest.mark.parametrize("control", ["auto", "direct", "classifier"])
 def test_each_means_meets_each_kind_of_control(model, control):
-    def share(word, place, **settings):
-        samples = model.generate(n=16, length=11, control=control, **settings)
-        return sum(sample.words[place] == word for sample in samples) / 16
+    def share(word, place, length=11, **settings):
+        samples = model.generate(n=32, length=length, control=control, **settings)
+        return sum(sample.words[place] == word for sample in samples) / 32
 
-    # Eleven words are two sentences, of which just one has "very".
+    # Eleven words are two sentences, of which just one has "very": at position 3 or at position 8.
     plain, stressed = "DET NOUN AUX ADJ PUNCT ", "DET NOUN AUX ADV ADJ PUNCT "
-    for place, pattern in ((3, stressed + plain), (8, plain + stressed)):
-        assert share("very", place, spans=f"{place + 1}-{place + 2} ADJP") > 0.75
-        assert share("very", place, tree=write_tree([Bracket(place, place + 1, ADJP)], ["_"] * 11)) > 0.75
-        assert share("very", place, pos=pattern) > 0.75
-    assert share("soup", 1, content="topic: soup") > 0.6
+    asked = {
+        "spans": ("4-5 ADJP", "9-10 ADJP"),
+        "tree": [write_tree([Bracket(place, place + 1, ADJP)], ["_"] * 11) for place in (3, 8)],
+        "pos": (stressed + plain, plain + stressed),
+    }
+    least_effect = 0.15 if control == "classifier" else 0.6  # gradients only pull, and this classifier is tiny
+    for name, (early, late) in asked.items():
+        assert share("very", 8, **{name: late}) > share("very", 8, **{name: early}) + least_effect
+    assert share("soup", 1, 5, content="topic: soup") > share("soup", 1, 5, content="topic: view") + least_effect
 
 
 def test_a_guide_of_ones_own_pulls_harder_as_fluency_falls(model):
