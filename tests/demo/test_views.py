@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import threading
 from dataclasses import replace
 
 import pytest
@@ -95,15 +96,30 @@ def test_ones_own_sentence_is_rewritten_noised_and_borrowed_from(page, reviews):
     expect_texts(page, *reviews.generate(pos=tagged.tags))
 
 
-def test_a_sweep_can_be_cancelled_and_finished_and_words_are_plotted(page, reviews):
+def test_a_cancelled_sweep_stops_and_words_are_plotted(page, served, monkeypatch):
+    trace, requests, cancelled = served["reviews"].trace, [], threading.Event()
+
+    def second_waits(request):
+        requests.append(request)
+        if len(requests) > 1:
+            cancelled.wait(60)
+        return trace(request)
+
+    monkeypatch.setattr(served["reviews"], "trace", second_waits)
     press(page, "Sweep", tab="Sweep")
-    expect(page.locator("#sweep-texts caption")).to_contain_text("places done")
-    press(page, "Cancel")
+    expect(page.locator("#sweep-texts caption")).to_contain_text("1 of 7 places done")
+    with page.expect_request(re.compile("/cancel")):
+        press(page, "Cancel")
     page.get_by_role("tab", name="Words").click()
-    expect(page.locator("#words-plot .textpoint text").first).to_be_attached()  # it queued behind the sweep
-    page.get_by_role("tab", name="Sweep").click()
-    assert page.locator("#sweep-texts tr").count() < len(PLACES)
-    press(page, "Sweep")
+    expect(page.locator("#words-plot .textpoint text").first).to_be_attached()
+    cancelled.set()
+    press(page, "Compare", tab="Compare")
+    expect(page.locator(".stage")).to_have_count(2)
+    assert sum(request.gamma is not None for request in requests) <= 2
+
+
+def test_a_sweep_shows_its_texts_and_intervals(page, reviews):
+    press(page, "Sweep", tab="Sweep")
     expect(page.locator("#sweep-texts tr")).to_have_count(len(PLACES))
     expected = reviews.generate(gamma=reviews.gammas[0].tolist(), n=8, length=14)[:2]
     expect(page.locator("#sweep-texts tr").nth(1).locator("td")).to_have_text([each.text for each in expected])
