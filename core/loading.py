@@ -3,17 +3,36 @@
 import re
 from pathlib import Path
 
-from core.checkpoint import HEADER, Checkpoint
+from core import atlas, classifier
+from core.checkpoint import HEADER, WEIGHTS, Checkpoint
 from core.classifier import Classifier
 from core.errors import InputError, shown
 from core.model import Model
 
 PRETRAINED = Path(__file__).parent / "pretrained"
 DEFAULT_MODEL = "reviews"
+MODEL_FILES = (HEADER, WEIGHTS, atlas.HEADER, atlas.ARRAYS, classifier.HEADER, classifier.WEIGHTS, "README.md")
 
 
 def shipped_models() -> list[str]:
     return sorted(header.parent.name for header in PRETRAINED.glob(f"*/{HEADER}"))
+
+
+def is_hub_id(name: str) -> bool:
+    """A mistyped path inside a real folder ("runs/mine") is not sent to the Hub."""
+    return bool(re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)) and not Path(name).parent.is_dir()
+
+
+def terms_of(folder: Path) -> str:
+    """The first paragraph under the model card's "Terms", as plain text."""
+    card = (folder / "README.md").read_text(encoding="utf-8") if (folder / "README.md").exists() else ""
+    found = re.search(r"^## Terms\s+(.+?)(?:\n\n|\Z)", card, re.DOTALL | re.MULTILINE)
+    return " ".join(found[1].replace("**", "").split()) if found else ""
+
+
+def model_files(folder: Path) -> list[Path]:
+    """What may be shared: never a run's state, nor its corpus."""
+    return [folder / name for name in MODEL_FILES if (folder / name).exists()]
 
 
 def locate(source: str | Path) -> Path:
@@ -23,8 +42,7 @@ def locate(source: str | Path) -> Path:
     if source and Path(source).expanduser().is_dir():
         return Path(source).expanduser()
     choices = f"Give a shipped model ({', '.join(shipped_models())}), a model's folder, or a Hub id such as owner/name."
-    # A mistyped folder inside a real one ("runs/mine") is not sent to the Hub.
-    if not isinstance(source, str) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", source) or Path(source).parent.is_dir():
+    if not isinstance(source, str) or not is_hub_id(source):
         raise InputError(f"Unknown model {shown(str(source))}. {choices}")
     import huggingface_hub  # slow to import, and needed only here
 

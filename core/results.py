@@ -78,10 +78,12 @@ class Trajectory:
 def top_candidates(posterior: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """Probabilities and ids (..., count). Equal to `topk`, but several times faster on a large vocabulary."""
     size = posterior.shape[-1]
-    if size % _GROUP or size < _GROUP * count:
+    if size < _GROUP * count:
         return posterior.topk(count)
-    groups = posterior.unflatten(-1, (-1, _GROUP)).amax(-1).topk(count).indices  # the best tokens lie in these
+    groups = posterior.unfold(-1, _GROUP, _GROUP).amax(-1).topk(count).indices  # the best tokens lie in these
     ids = (groups[..., None] * _GROUP + torch.arange(_GROUP, device=groups.device)).flatten(-2)
+    left_over = torch.arange(size - size % _GROUP, size, device=groups.device)
+    ids = torch.cat([ids, left_over.expand(*ids.shape[:-1], -1)], -1)
     probabilities, chosen = posterior.gather(-1, ids).topk(count)
     return probabilities, ids.gather(-1, chosen)
 

@@ -47,7 +47,7 @@ def default_models() -> list[str]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python app.py", description="Serve Syntax Diffusion Lab.")
+    parser = argparse.ArgumentParser(description="Serve Syntax Diffusion Lab.")
     about = "A shipped name, a folder or a Hub id. Repeat to serve several. (all the shipped ones)"
     parser.add_argument("--model", action="append", help=about)
     add_device_option(parser)

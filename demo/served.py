@@ -1,7 +1,6 @@
 """The models that an app serves, and the one door through which they are run."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from core import Model, Request, Trajectory
 from core.atlas import Atlas
-from core.loading import load, locate
+from core.loading import load, locate, terms_of
 from core.request import Bounds
 
 MODEL_QUEUE = "model"  # shared by all that runs a model, since each use takes every core
@@ -46,13 +45,6 @@ class Served:
     def trace(self, request: Request) -> list[Trajectory]:
         check_shared_limits(request.n, request.steps, request.candidates)
         return list(self.run(Model.trace, request))
-
-
-def terms_of(folder: Path) -> str:
-    """The first paragraph under the model card's "Terms", as plain text."""
-    card = (folder / "README.md").read_text(encoding="utf-8") if (folder / "README.md").exists() else ""
-    found = re.search(r"^## Terms\s+(.+?)(?:\n\n|\Z)", card, re.DOTALL | re.MULTILINE)
-    return " ".join(found[1].replace("**", "").split()) if found else ""
 
 
 def load_models(sources: Sequence[str], device: str | None = None) -> dict[str, Served]:

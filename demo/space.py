@@ -9,12 +9,10 @@ from pathlib import Path
 import core
 from core.checkpoint import Checkpoint
 from core.errors import InputError, exit_on_bad_input
-from core.loading import locate
+from core.loading import locate, model_files, terms_of
 from demo.launch import default_models
 from demo.player import asset
-from demo.served import terms_of
 
-MODEL_FILES = ("model.json", "weights.safetensors", "atlas.*", "classifier.*", "README.md")  # never a run's state
 REQUIREMENTS = "space-requirements.txt"
 CARD = """---
 title: Syntax Diffusion Lab
@@ -64,7 +62,7 @@ def write_space(out: Path, sources: Sequence[str]) -> None:
     terms = []
     for name, folder in folders.items():
         (own := out / "core" / "pretrained" / name).mkdir(parents=True)
-        for path in (path for pattern in MODEL_FILES for path in folder.glob(pattern) if path.suffix != ".partial"):
+        for path in model_files(folder):
             shutil.copy(path, own)
         stated = terms_of(folder) or "Its card states no terms."
         terms.append(f"- [`{name}`](core/pretrained/{name}/README.md): {stated}")

@@ -12,6 +12,7 @@ from train.corpus import Corpus
 from train.initialise import JITTER, choose_vocabulary, describe_styles, new_network, pretrained_vectors
 from train.latents import least_squares
 
+PARENT_PRIOR_WORDS = 20_000  # the parent's word frequencies count as a corpus of this size
 _OWN_TO_A_CORPUS = ("embeddings", "style_", "word_space", "hint_input", "projection", "residual_output", "adapter")
 
 
@@ -51,11 +52,16 @@ def _inherit(network: Network, old: Network) -> None:
 
 
 @torch.no_grad()
-def adapt(parent: Checkpoint, corpus: Corpus, config: NetworkConfig, seed: int) -> Checkpoint:
-    """The vocabulary and the styles become the corpus's. Words and styles that the parent knew keep what it learned."""
+def adapt(
+    parent: Checkpoint, corpus: Corpus, config: NetworkConfig, seed: int, vocabulary: Vocabulary | None = None
+) -> Checkpoint:
+    """The styles become the corpus's, and so does the vocabulary unless one is given.
+
+    Words and styles that the parent knew keep what it learned.
+    """
     torch.manual_seed(seed)
     old = parent.network
-    entries = choose_vocabulary(corpus, config.vocabulary_size).entries
+    entries = (vocabulary or choose_vocabulary(corpus, config.vocabulary_size)).entries
     vocabulary = Vocabulary([_spelled(entry, parent.vocabulary) for entry in entries])
     places = torch.tensor([parent.vocabulary.ids.get(word, -1) for word in vocabulary.words])
     old_sources, sources = pretrained_vectors(parent.vocabulary.words + vocabulary.words).split(
@@ -71,7 +77,9 @@ def adapt(parent: Checkpoint, corpus: Corpus, config: NetworkConfig, seed: int) 
         codes = old.word_space.codes()
         jittered = unit_scale(unit_scale(guessed(codes)) + JITTER * torch.randn(len(places), config.noise_width))
         noise_vectors = codes[places].where(known, jittered)
-    network = new_network(corpus, vocabulary, sources, config, noise_vectors)
+    prior = old.word_space.log_prior.exp()
+    prior_counts = PARENT_PRIOR_WORDS * prior[places].where(places >= 0, prior.min())
+    network = new_network(corpus, vocabulary, sources, config, noise_vectors, prior_counts)
     _inherit(network, old)
     network.embeddings.copy_(old.embeddings[places].where(known, guessed(old.embeddings)))
     for style, row in zip(parent.style_names, old.style_table, strict=True):

@@ -91,7 +91,7 @@ def _rounds(rows: Sequence[Row], *, prompted: bool) -> Iterator[list[str]]:
     while True:
         chosen = [rng.choice(rng.choice(by_style)) for _ in range(TEXTS_PER_ROUND)]
         texts = []
-        for row, tagged in zip(chosen, tag_texts(row.text for row in chosen), strict=True):
+        for row, tagged in zip(chosen, tag_texts([row.text for row in chosen]), strict=True):
             keywords = tagged.keywords() if rng.random() < KEYWORD_SHARE else []
             texts.append(prompt(row.style, keywords) * prompted + " ".join(row.text.split()))
         yield texts

@@ -13,17 +13,16 @@ from core.checkpoint import Checkpoint
 from core.classifier import HEADER, Classifier, Labels
 from core.config import NetworkConfig
 from core.errors import InputError, exit_on_bad_input
-from core.hardware import keep_freed_memory
 from core.plugins import Latents
 from core.space import NoiseSpace, unit_scale
 from train.corpus import Corpus
 from train.encoders import StateSource
-from train.fit import OPTION_BOUNDS
+from train.fit import OPTION_BOUNDS, tune_process
 from train.initialise import whitened
 from train.noising import draw_easy_first, noised_words
 from train.run import new_accelerator
 from train.trainer import Recipe, Trainer
-from train.windows import Batch, Windows
+from train.windows import Batch, both_sides
 
 # Small, because every sampling step runs it forwards and backwards.
 BODY = NetworkConfig(
@@ -61,9 +60,7 @@ def fit_classifier(checkpoint: Checkpoint, corpus: Corpus, steps: int) -> tuple[
     with torch.no_grad():
         classifier.body.word_space.log_sigmas.copy_(space.log_sigmas)
         classifier.body.embeddings.copy_(unit_scale(whitened(network.embeddings, (space.log_prior / 2).exp(), width)))
-    training, validation = (
-        Windows(corpus, checkpoint.vocabulary, checkpoint.attributes, held_out=side) for side in (False, True)
-    )
+    training, validation = both_sides(corpus, checkpoint)
     states = StateSource(network, checkpoint.vocabulary)
     trainer = Trainer(ClassifierLoss(classifier, space), states, RECIPE, new_accelerator())
     for step in trange(steps, disable=None):
@@ -87,6 +84,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    keep_freed_memory()
-    torch.set_flush_denormal(True)
+    tune_process()
     main()

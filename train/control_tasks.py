@@ -14,7 +14,7 @@ from core.content import Attribute
 from core.storage import reading
 from core.syntax import Bracket, write_tree
 from train.phrases import brackets
-from train.reading import lines_of
+from train.sources import lines_of
 from train.tagging import load_tagger, tidy
 
 if TYPE_CHECKING:

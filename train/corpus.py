@@ -13,6 +13,7 @@ from core.storage import read_json, reading, write_atomically, write_json
 from core.vocabulary import Entry, Vocabulary
 
 FORMAT_VERSION = 2  # version 1 has no brackets or attributes
+FILES = ARRAYS, HEADER = "corpus.safetensors", "corpus.json"  # in the order in which they are written
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,14 @@ class Corpus:
     def save(self, folder: Path) -> None:
         arrays = {each.name: getattr(self, each.name) for each in fields(self)}
         header = {name: arrays.pop(name) for name in ("styles", "lexicon", "attributes")}
-        write_atomically(folder / "corpus.safetensors", safetensors.numpy.save(arrays))
-        write_json(folder / "corpus.json", FORMAT_VERSION, header)
+        write_atomically(folder / ARRAYS, safetensors.numpy.save(arrays))
+        write_json(folder / HEADER, FORMAT_VERSION, header)
 
     @classmethod
     def load(cls, folder: Path) -> "Corpus":
         with reading("prepared corpus", folder):
-            header = read_json(folder / "corpus.json", FORMAT_VERSION)
-            arrays = safetensors.numpy.load_file(folder / "corpus.safetensors")
+            header = read_json(folder / HEADER, FORMAT_VERSION)
+            arrays = safetensors.numpy.load_file(folder / ARRAYS)
             lexicon = [Entry(*entry) for entry in header["lexicon"]]
             attributes = [Attribute(*attribute) for attribute in header.get("attributes", [])]
             return cls(header["styles"], lexicon, **arrays, attributes=attributes)

@@ -16,14 +16,15 @@ from core.checkpoint import HEADER, Checkpoint
 from core.config import KINDS, NetworkConfig
 from core.errors import InputError, exit_on_bad_input
 from core.hardware import keep_freed_memory
-from core.loading import locate
+from core.loading import locate, terms_of
 from core.request import BOUNDS, Bounds
 from train.adapt import adapt
 from train.atlas import build_atlas
 from train.corpus import Corpus
 from train.initialise import new_checkpoint
 from train.presets import PRESETS, network_settings
-from train.run import STATE, Budget, run
+from train.run import STATE, Budget, run, write_samples
+from train.trainer import Progress
 
 DEFAULT_MINUTES = 30
 OPTION_BOUNDS = {
@@ -101,22 +102,35 @@ def main(arguments: Sequence[str] | None = None) -> None:
         kinds = {name: getattr(options, name) for name in KINDS if getattr(options, name)}
         asked = network_settings(options.preset, kinds, len(corpus.styles))
         checkpoint = starting_point(corpus, options.out, options.start_from, asked, options.seed)
-        progress = run(checkpoint, corpus, options.out, budget, recipe)
-        if not PartialState().is_main_process:
-            return
-        if budget.spent(progress) < 1:
-            raise SystemExit(f"Stopped and saved at step {progress.steps:,}. Run the same command to resume.")
-        print(f"The budget is spent at step {progress.steps:,}. Try: python app.py --model {options.out}")
-        if not options.no_atlas and find_spec("umap") and find_spec("sentence_transformers"):
-            build_atlas(corpus).save(options.out)
-        else:
-            print(f"For the app's style map, run: python -m train.atlas {options.corpus} --out {options.out}")
+        terms = terms_of(locate(options.start_from)) if options.start_from else ""
+        progress = run(checkpoint, corpus, options.out, budget, recipe, terms)
+        if PartialState().is_main_process:
+            finish(progress, budget, corpus, options.corpus, options.out, atlas=not options.no_atlas)
 
 
-if __name__ == "__main__":
+def finish(progress: Progress, budget: Budget, corpus: Corpus, corpus_folder: Path, out: Path, *, atlas: bool) -> None:
+    if budget.spent(progress) < 1:
+        raise SystemExit(f"Stopped and saved at step {progress.steps:,}. Run the same command to resume.")
+    reason = "Validation has stopped improving" if progress.overfitting else "The budget is spent"
+    print(f"{reason} at step {progress.steps:,}.", flush=True)
+    write_samples(out)
+    if atlas and find_spec("umap") and find_spec("sentence_transformers"):
+        print("Fitting the app's style map.", flush=True)
+        build_atlas(corpus).save(out)
+    else:
+        print(f"For the app's style map, run: python -m train.atlas {corpus_folder} --out {out}")
+    print(f"Try: python app.py --model {out}")
+
+
+def tune_process() -> None:
+    """For commands that train. These settings are the whole process's."""
     # Each text length has its own matrix kernels: more in all than oneDNN keeps by default.
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(cache, "8192")
     keep_freed_memory()
     torch.set_flush_denormal(True)  # sharp posteriors are full of them, and they are slow
+
+
+if __name__ == "__main__":
+    tune_process()
     main()

@@ -77,9 +77,10 @@ class Scorer:
         cache: Path,
     ) -> None:
         self.writers, self.training = writers, training
-        self.styles = next(iter(writers.values())).styles
+        styles, referenced = next(iter(writers.values())).styles, {row.style for row in reference}
+        self.styles = [style for style in styles if style in referenced] or styles
         for name, writer in writers.items():
-            if sorted(writer.styles) != sorted(self.styles):
+            if not set(writer.styles) >= set(self.styles):
                 raise InputError(f"{name} has other styles than the first model. Evaluate it on its own.")
         for name, rows in (("reference", reference), ("training", training)):
             for style in self.styles:

@@ -60,13 +60,24 @@ def easy_first_gains(importance: Tensor, counts: Tensor) -> Tensor:
 
 @torch.no_grad()
 def new_network(
-    corpus: Corpus, vocabulary: Vocabulary, vectors: Tensor, config: NetworkConfig, noise_vectors: Tensor | None = None
+    corpus: Corpus,
+    vocabulary: Vocabulary,
+    vectors: Tensor,
+    config: NetworkConfig,
+    noise_vectors: Tensor | None = None,
+    prior_counts: Tensor | None = None,
 ) -> Network:
-    """`vectors` has a pretrained row for each word of `vocabulary`. Left out, `noise_vectors` are made from those."""
+    """`vectors` has a pretrained row for each word of `vocabulary`. Left out, `noise_vectors` are made from those.
+
+    `prior_counts` are added to the corpus's, which may lack some of the words.
+    """
     sizes = {"vocabulary_size": len(vocabulary), "styles": len(corpus.styles), "attributes": len(corpus.attributes)}
     network = Network(replace(config, brackets=len(corpus.brackets) > 0, **sizes))  # type: ignore[arg-type]
-    in_lexicon = [index for index, entry in enumerate(corpus.lexicon) if entry.word in vocabulary.ids]
-    counts = torch.from_numpy(np.bincount(corpus.words)[in_lexicon]).float()
+    places = {entry.word: index for index, entry in enumerate(corpus.lexicon)}
+    in_lexicon = [places.get(word, -1) for word in vocabulary.words]
+    counts = torch.from_numpy(np.append(np.bincount(corpus.words), 0)[in_lexicon]).float()
+    counts = counts.clamp(min=1) if prior_counts is None else counts + prior_counts
+    importance = torch.from_numpy(np.append(corpus.importance, np.inf)[in_lexicon])
     tag_counts = torch.from_numpy(np.bincount(corpus.tags, minlength=len(TAGS))).float() + 1
     # Flatter weights here: the learned embeddings must tell rare words apart too.
     network.embeddings.copy_(unit_scale(whitened(vectors, counts.sqrt(), config.embedding_width)))
@@ -81,7 +92,7 @@ def new_network(
         space.log_prior.copy_((own_counts / own_counts.sum()).log())
         space.log_sigmas.copy_(log_sigmas(space, config.noise_schedule))
     if config.easy_first == "gain":
-        network.word_space.gains.copy_(easy_first_gains(torch.from_numpy(corpus.importance[in_lexicon]), counts))
+        network.word_space.gains.copy_(easy_first_gains(importance, counts))
     return network
 
 
@@ -94,7 +105,8 @@ def describe_styles(corpus: Corpus) -> list[Style]:
         own = corpus.document_styles == index
         short = own & (sizes <= MAX_LENGTH)
         if short.sum() >= min(ENOUGH_SHORT_DOCUMENTS, own.sum() / 2):
-            lengths = np.bincount(sizes[short], corpus.document_weights[short], MAX_LENGTH + 1)
+            weights = corpus.document_weights[short]
+            lengths = np.bincount(sizes[short], weights / weights.max(), MAX_LENGTH + 1)
         else:  # nearly all documents are too long to write whole, so the model writes sentences
             lengths = np.bincount(sentence_sizes[sentence_styles == index].clip(max=MAX_LENGTH), None, MAX_LENGTH + 1)
         tags = np.bincount(corpus.tags[own.repeat(sizes)], minlength=len(TAGS))
@@ -102,8 +114,10 @@ def describe_styles(corpus: Corpus) -> list[Style]:
     return styles
 
 
-def new_checkpoint(corpus: Corpus, config: NetworkConfig, seed: int) -> Checkpoint:
+def new_checkpoint(
+    corpus: Corpus, config: NetworkConfig, seed: int, vocabulary: Vocabulary | None = None
+) -> Checkpoint:
     torch.manual_seed(seed)
-    vocabulary = choose_vocabulary(corpus, config.vocabulary_size)
+    vocabulary = vocabulary or choose_vocabulary(corpus, config.vocabulary_size)
     network = new_network(corpus, vocabulary, pretrained_vectors(vocabulary.words), config)
     return Checkpoint(network, vocabulary, describe_styles(corpus), attributes=corpus.attributes)

@@ -10,18 +10,20 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from core.content import Attribute
 from core.errors import InputError, exit_on_bad_input
 from core.tags import TAG_IDS
 from core.vocabulary import Entry
-from train.corpus import Corpus
+from train.corpus import HEADER, Corpus
 from train.importance import mean_importance
-from train.reading import Row, read_rows
+from train.reading import Row, add_reading_options, read_rows, reading_options
 from train.tagging import TaggedText, tag_texts
 
 VALIDATION_SHARE = 0.03
+ENOUGH_HELD_OUT = 150  # a small corpus gives up to a tenth of its texts, to come near this
 MAX_ATTRIBUTES = 256  # the commonest; each is an input of the network
 ROWS_PER_PROCESS = 2000  # below this, starting another tagger costs more than it saves
 
@@ -66,12 +68,18 @@ def build_corpus(rows: Sequence[Row], tagged: Iterable[TaggedText]) -> Corpus:
         document_bounds=np.array(document_bounds),
         document_styles=np.array([styles.index(row.style) for row in rows], np.int32),
         document_weights=np.array([1 / group_sizes[row.group] if row.group else 1 for row in rows], np.float32),
-        # By hash, so that a text keeps its side when the corpus grows or is reordered.
-        held_out=np.array([zlib.crc32((row.group or row.text).encode()) < VALIDATION_SHARE * 2**32 for row in rows]),
+        held_out=_held_out(rows),
         brackets=np.array(brackets).reshape(-1, 3),
         mentions=np.array(mentions, np.int32).reshape(-1, 2),
         attributes=list(places),
     )
+
+
+def _held_out(rows: Sequence[Row]) -> NDArray:
+    """By hash, so that repeats share a side, and a training text stays one when the corpus grows or is reordered."""
+    hashes = np.array([zlib.crc32((row.group or row.text).encode()) for row in rows])
+    distinct = np.unique(hashes)
+    return hashes < max(VALIDATION_SHARE * 2**32, distinct[min(len(distinct) // 10, ENOUGH_HELD_OUT)])
 
 
 def _value_groups(words: list[str], attributes: Sequence[Attribute]) -> list[int]:
@@ -109,22 +117,23 @@ def without_words(rows: Sequence[Row], words: Sequence[str]) -> list[Row]:
 
 def prepare(rows: Sequence[Row], *, with_brackets: bool = False) -> Corpus:
     processes = min(os.cpu_count() or 1, 8, 1 + len(rows) // ROWS_PER_PROCESS)
-    tagged = tag_texts((row.text for row in rows), processes=processes, with_brackets=with_brackets)
+    tagged = tag_texts([row.text for row in rows], processes=processes, with_brackets=with_brackets)
     return build_corpus(rows, tqdm(tagged, "tagging", len(rows), unit="text", disable=None))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m train.prepare", description="Tag a corpus for training.")
-    parser.add_argument("files", nargs="+", type=Path, help="JSON Lines, CSV or TSV, with 'text' and 'style'")
+    parser.add_argument("files", nargs="+", type=Path, help="tables, folders of text files or Hub dataset ids")
     parser.add_argument("--out", required=True, type=Path, help="folder for the prepared corpus")
     parser.add_argument("--drop-texts-with", nargs="+", metavar="WORD", help="leave out texts that hold such a word")
     parser.add_argument("--brackets", action="store_true", help="keep phrases too, for control by trees and spans")
+    add_reading_options(parser)
     options = parser.parse_args(arguments)
     with exit_on_bad_input():
-        if (options.out / "corpus.json").exists():
+        if (options.out / HEADER).exists():
             raise InputError(f"{options.out} already holds a corpus. Choose another --out, or delete it first.")
         options.out.mkdir(parents=True, exist_ok=True)  # fail now rather than after minutes of tagging
-        rows = [row for path in options.files for row in read_rows(path)]
+        rows = [row for path in options.files for row in read_rows(path, reading_options(options))]
         if options.drop_texts_with:
             count, rows = len(rows), without_words(rows, options.drop_texts_with)
             print(f"dropped {count - len(rows):,} of {count:,} texts")

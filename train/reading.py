@@ -1,26 +1,24 @@
-"""Read labelled texts from JSON Lines, CSV and TSV files."""
+"""Turn a source's records into labelled texts."""
 
-import csv
-import gzip
-import json
+import argparse
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from core.content import Attribute, field_name
 from core.errors import InputError, shown
+from core.text import straighten
+from train.columns import Columns
+from train.sources import ReadOptions, records
 
-MAX_TEXT_CHARACTERS = 100_000  # spaCy's parser needs about 1 GB for a text of this size
-HEADER_LINES = 20  # a title or notes may stand above a table's header
+MAX_TEXT_CHARACTERS = 100_000  # of a text that is tagged whole; spaCy's parser needs about 1 GB for it
 PLAIN_STYLE = "plain"  # of rows that have fields and values in place of a style
-_Records = Iterator[tuple[int, dict[str, Any]]]  # each with its line's number
+NO_TEXT = "it has no text"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     text: str
     style: str
@@ -28,81 +26,82 @@ class Row:
     attributes: tuple[Attribute, ...] = ()
 
 
-def read_rows(path: Path) -> list[Row]:
-    """Gzipped or not, with `text` (or `ref`), `style` or `mr`, and optionally `group`."""
-    is_table = path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-    records = _table_records(path) if is_table else json_records(path)
-    rows = [row for number, record in records if (row := _row(record, path, number))]
+class Unusable(NamedTuple):
+    reason: str
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--text-column", metavar="NAME", help="(found by its name)")
+    parser.add_argument("--style-column", metavar="NAME", help="(found by its name)")
+    parser.add_argument("--stars", action="store_true", help="Read 1-2 as negative, 3 as neutral and 4-5 as positive.")
+    parser.add_argument("--encoding", default=ReadOptions.encoding, help="Of text files. (%(default)s)")
+    parser.add_argument("--subset", metavar="NAME", help="A workbook's sheet, or a Hub dataset's configuration.")
+
+
+def reading_options(options: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(
+        Columns(options.text_column, options.style_column, options.stars), options.encoding, options.subset
+    )
+
+
+def each_row(source: Path, options: ReadOptions) -> Iterator[tuple[str, Row | Unusable]]:
+    """With its place in the source. The first record settles the columns."""
+    chosen = None
+    for place, record in records(source, options):
+        chosen = chosen or options.columns.choose(list(record), place)
+        yield place, _row(record, *chosen, options.columns.stars, source.name, place)
+
+
+def read_rows(source: Path, options: ReadOptions | None = None) -> list[Row]:
+    """Passes over rows without a text. Any other that cannot be used is an error."""
+    rows = []
+    for place, row in each_row(source, options or ReadOptions()):
+        if isinstance(row, Row):
+            if len(row.text) > MAX_TEXT_CHARACTERS:
+                raise InputError(f"{place} has over {MAX_TEXT_CHARACTERS:,} characters. Split it into several rows.")
+            rows.append(row)
+        elif row.reason != NO_TEXT:
+            raise InputError(f"{place} cannot be used: {row.reason}.")
     if not rows:
-        raise InputError(f"{path} holds no texts. Each row needs a 'text' and a 'style'.")
+        raise InputError(f"{source} holds no texts. Each row needs a text and a label.")
     return rows
 
 
-def lines_of(path: Path) -> Iterator[str]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            yield from file
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Cannot read {path}: {error}.") from None
+def label_name(typed: str) -> str:
+    """A spreadsheet's 1.0 is 1."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(straighten(typed).lower().split()))
 
 
-def json_records(path: Path) -> _Records:
-    for number, line in enumerate(lines_of(path), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line, parse_constant=lambda _: None)  # a table's empty cell is often exported as NaN
-            yield number, {key.strip().lower(): value for key, value in record.items()}
-        except (ValueError, AttributeError):
-            place = f"{path}, line {number}"
-            raise InputError(f"{place} is not a JSON object: {shown(line.strip())}. Give one object a line.") from None
+def _cell(record: Mapping[str, Any], column: str, place: str) -> str:
+    cell = record.get(column)
+    if isinstance(cell, list | dict | bytes):
+        raise InputError(f"{place}: {shown(column)} holds {shown(cell)}, where one text or number should be.")
+    if cell is None or cell != cell:  # NaN is an empty cell
+        return ""
+    return str(cell).encode(errors="ignore").decode().strip()  # a cut tweet can end in half an emoji
 
 
-def _find_header(opening: list[str], path: Path) -> tuple[int, str, list[str]]:
-    """Its line's number, its separator and its names."""
-    for (number, line), separator in product(enumerate(opening, 1), ",;\t|"):
-        names = [cell.strip(' "\n').lower() for cell in line.split(separator)]
-        if {"text", "ref"} & set(names) and {"style", "mr"} & set(names):
-            return number, separator, names
-    first = shown(opening[0].strip() if opening else "")
-    raise InputError(f"{path} has no header with the columns 'text' and 'style'. Its first line is {first}.")
+def _row(record: Mapping[str, Any], text_at: str, style_at: str, stars: bool, file: str, place: str) -> Row | Unusable:
+    text, group = _cell(record, text_at, place), record.get("group")
+    style = PLAIN_STYLE if style_at == "mr" else label_name(_cell(record, style_at, place))
+    if not text:
+        return Unusable(NO_TEXT if text_at in record else f"it has no field {shown(text_at)}")
+    if not style:
+        return Unusable("it has no label")
+    if stars and not (style := _sentiment(style, place)):
+        return Unusable("its rating is no number")
+    group = None if group in (None, "") or group != group else f"{file}:{group}"
+    return Row(text, style, group, _attributes(_cell(record, "mr", place), place))
 
 
-def _table_records(path: Path) -> _Records:
-    lines = lines_of(path)
-    opening = list(islice(lines, HEADER_LINES))
-    above, separator, names = _find_header(opening, path)
-    if twice := {name for name in names if name and names.count(name) > 1}:
-        raise InputError(f"{path} has two columns named {shown(min(twice))}. Rename one.")
-    reader = csv.reader(chain(opening[above:], lines), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        for cells in reader:
-            number = above + reader.line_num
-            if "".join(cells[len(names) :]).strip():
-                raise csv.Error(f"it has {len(cells)} cells, and the header has {len(names)}")
-            if "".join(cells).strip() and [cell.strip().lower() for cell in cells] != names:
-                yield number, dict(zip(names, cells, strict=False))
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {above + reader.line_num}: {error}. Put a text that holds {separator!r} in double quotes, "
-            "and double the quotes inside it."
-        ) from None
-
-
-def _row(fields: Mapping[str, Any], path: Path, number: int) -> Row | None:
-    place = f"{path}, line {number}"
-    text, style = fields.get("text", fields.get("ref")), fields.get("style", PLAIN_STYLE if "mr" in fields else None)
-    if fields.keys() & {"text", "ref"} and not str(text or "").strip():
-        return None
-    if not isinstance(text, str) or not isinstance(style, str | int) or not str(style).strip():
-        raise InputError(f"{place} needs a 'text' string and a 'style' label; its fields are {shown(list(fields))}.")
-    if len(text) > MAX_TEXT_CHARACTERS:
-        raise InputError(f"{place} has over {MAX_TEXT_CHARACTERS:,} characters. Split it into several rows.")
-    group = None if fields.get("group") in (None, "") else f"{path.name}:{fields['group']}"
-    return Row(text.strip(), str(style).strip().lower(), group, _attributes(str(fields.get("mr") or ""), place))
+def _sentiment(rating: str, place: str) -> str:
+    number = re.match(r"-?\d+(?:[.,]\d+)?", rating)
+    if not number and "★" not in rating:
+        return ""
+    stars = float(number[0].replace(",", ".")) if number else rating.count("★")
+    if not 1 <= stars <= 5:
+        raise InputError(f"{place}: --stars takes ratings from 1 to 5, not {shown(rating)}. Rescale the column.")
+    return "negative" if stars <= 2 else "positive" if stars >= 4 else "neutral"
 
 
 def _attributes(meaning: str, place: str) -> tuple[Attribute, ...]:

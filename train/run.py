@@ -2,6 +2,7 @@
 
 import math
 import signal
+import statistics
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from tqdm import tqdm
 
-from core.checkpoint import Checkpoint, Run
+from core.checkpoint import HEADER, Checkpoint, Run
 from core.errors import InputError
 from core.hardware import choose_device, fastest_dtype
 from core.model import Model
@@ -20,12 +21,15 @@ from core.storage import write_atomically
 from train.card import model_card
 from train.corpus import Corpus
 from train.encoders import StateSource
+from train.history import write_history
 from train.loss import DenoisingLoss
-from train.trainer import Progress, Recipe, Trainer
-from train.windows import Windows
+from train.trainer import Check, Progress, Recipe, Trainer
+from train.windows import both_sides
 
-STATE = "state.safetensors"
-SAVE_EVERY_SECONDS = 180
+STATE, SAMPLES = "state.safetensors", "samples.txt"
+SAVE_EVERY_SECONDS, SAVE_EVERY_SHARE = 180, 0.1  # whichever comes first
+FEWEST_STEPS_BETWEEN_SAVES = 5
+PATIENCE, CLEARLY_WORSE = 3, 1.02  # checks in a row, each this far above the best
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Budget:
     minutes: float = float("inf")
 
     def spent(self, progress: Progress) -> float:
-        return max(progress.steps / self.steps, progress.seconds / 60 / self.minutes)
+        return max(progress.steps / self.steps, progress.seconds / 60 / self.minutes, progress.overfitting)
 
 
 def new_accelerator() -> Accelerator:
@@ -61,32 +65,48 @@ def _stop_requests() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recipe: Recipe) -> Progress:
-    """Train `checkpoint` in place and save it to `out`, resuming from the state there if there is one."""
+def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recipe: Recipe, terms: str = "") -> Progress:
+    """Train `checkpoint` in place and save it to `out`, resuming the run there if there is one.
+
+    `terms` are those of the model that it was started from.
+    """
     accelerator = new_accelerator()
     corpus = corpus.with_style_order(checkpoint.style_names)
-    training, validation = (
-        Windows(corpus, checkpoint.vocabulary, checkpoint.attributes, held_out=side) for side in (False, True)
-    )
+    training, validation = both_sides(corpus, checkpoint, every_text=recipe.every_text)
     states = StateSource(checkpoint.network, checkpoint.vocabulary)
     trainer = Trainer(DenoisingLoss(checkpoint.network, compiled=recipe.compiled), states, recipe, accelerator)
-    earlier_runs = checkpoint.runs
-    if (out / STATE).exists():
+    earlier_runs, kept = checkpoint.runs, None
+    # The state is written before the first model and after each later one: a crash then costs only some steps.
+    if (out / HEADER).exists():
         trainer.restore(out / STATE)
-        earlier_runs = earlier_runs[:-1]
-    progress = trainer.progress
+        *earlier_runs, kept = earlier_runs
+    elif accelerator.is_main_process:
+        trainer.save(out / STATE)
+    progress, losses = trainer.progress, list[float]()
 
     def save() -> None:
-        loss = trainer.validate(validation).sum().item()
+        nonlocal kept
+        loss = round(trainer.validate(validation).sum().item(), 4)
         if not math.isfinite(loss):
             raise InputError("The loss is no longer finite; the last good checkpoint is kept. Lower --learning-rate.")
-        if accelerator.is_main_process:
+        progress.checks.append(Check(progress.steps, round(statistics.fmean(losses), 4), loss))
+        losses.clear()
+        if kept is None or not recipe.keep_best or loss < kept.validation_loss:
             minutes = round(progress.seconds / 60, 1), round(progress.cpu_seconds / 60, 1)
-            checkpoint.runs = [*earlier_runs, Run(progress.steps, progress.words, *minutes, round(loss, 4))]
-            trainer.save(out / STATE)
+            kept = Run(progress.steps, progress.words, *minutes, loss)
+        lately = min(check.validation_loss for check in progress.checks[-PATIENCE:])
+        progress.overfitting = recipe.keep_best and lately > CLEARLY_WORSE * kept.validation_loss
+        if not accelerator.is_main_process:
+            return
+        note = f", no better than at step {kept.steps:,}"
+        if kept.steps == progress.steps:
+            checkpoint.runs = [*earlier_runs, kept]
             checkpoint.save(out)
-            write_atomically(out / "README.md", model_card(checkpoint, out.resolve().name).encode())
-            tqdm.write(f"step {progress.steps:,}: validation loss {loss:.4f}\n{_sample_texts(checkpoint)}")
+            write_atomically(out / "README.md", model_card(checkpoint, out.resolve().name, terms).encode())
+            note = "\n" + _sample_texts(checkpoint, 1, checkpoint.style_names[:4])
+        write_history(progress.checks, kept.steps, out)
+        trainer.save(out / STATE)
+        tqdm.write(f"step {progress.steps:,}: validation loss {loss:.4f}{note}")
 
     def percent() -> float:
         return 100 * min(budget.spent(progress), 1)
@@ -94,7 +114,7 @@ def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recip
     layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     quiet = not accelerator.is_main_process
     bar = tqdm(total=100, initial=percent(), disable=quiet, bar_format=layout, mininterval=2, smoothing=0.05)
-    saved_at, stopping = progress.seconds, False
+    saved_at, saved_share, stopping = progress.seconds, budget.spent(progress), False
     with bar, _stop_requests() as stop_requests:
         while percent() < 100 and not stopping:
             started, cpu_started, words = time.perf_counter(), time.process_time(), progress.words
@@ -109,12 +129,19 @@ def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recip
             rate = (progress.words - words) / seconds
             bar.set_postfix_str(f"step {progress.steps:,}, loss {loss:.3f}, {rate:,.0f} words/s", refresh=False)
             bar.update(percent() - bar.n)
-            if stopping or percent() == 100 or progress.seconds - saved_at >= SAVE_EVERY_SECONDS:
-                saved_at = progress.seconds
+            losses.append(loss.item())
+            due = len(losses) >= FEWEST_STEPS_BETWEEN_SAVES and budget.spent(progress) >= saved_share + SAVE_EVERY_SHARE
+            if due or stopping or percent() == 100 or progress.seconds - saved_at >= SAVE_EVERY_SECONDS:
+                saved_at, saved_share = progress.seconds, budget.spent(progress)
                 save()
     return progress
 
 
-def _sample_texts(checkpoint: Checkpoint) -> str:
+def write_samples(folder: Path) -> None:
+    checkpoint = Checkpoint.load(folder)
+    write_atomically(folder / SAMPLES, f"{_sample_texts(checkpoint, 5, checkpoint.style_names)}\n".encode())
+
+
+def _sample_texts(checkpoint: Checkpoint, n: int, styles: list[str]) -> str:
     model = Model(checkpoint)
-    return "\n".join(f"  {style}: {model.generate(style=style, n=1, length=20)[0].text}" for style in model.styles[:6])
+    return "\n".join(f"  {style}: {sample.text}" for style in styles for sample in model.generate(style=style, n=n))

@@ -2,11 +2,17 @@
 
 import html
 import re
+import signal
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from core.errors import InputError
 from core.syntax import Bracket
@@ -19,6 +25,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
 TAGGER = "en_core_web_sm"
+CHUNK_CHARACTERS = 15_000  # tagged together; the parser's memory grows with it
 _BARE_CLITICS = {"nt": "n't", "m": "'m", "ve": "'ve", "re": "'re", "ll": "'ll", "s": "'s", "d": "'d"}
 # Where a corpus's makers replaced every mark by a space: "don t", "it s", "i ve".
 _LOST_APOSTROPHE = re.compile(
@@ -49,8 +56,17 @@ def load_tagger() -> "Language":
         raise InputError(f"The tagger is not installed. Run: python -m spacy download {TAGGER}") from None
 
 
+@cache
+def tokeniser() -> Callable[[str], "Doc"]:
+    """The tagger's, which needs no download."""
+    import spacy
+
+    return spacy.blank("en").tokenizer
+
+
 def tidy(text: str) -> str:
     """Give each mark one spelling, so that typing habits do not take up vocabulary."""
+    text = text.replace("\\n", " ").replace('\\"', '"')  # left escaped in some exports, Yelp's on the Hub among them
     text = " ".join(straighten(unicodedata.normalize("NFKC", html.unescape(text))).split())
     if re.fullmatch("[a-z ]+", text):
         text = _LOST_APOSTROPHE.sub("'", text)
@@ -61,19 +77,37 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def tag_texts(texts: Iterable[str], *, processes: int = 1, with_brackets: bool = False) -> Iterator[TaggedText]:
-    for doc in load_tagger().pipe(map(tidy, texts), batch_size=64, n_process=processes):
+def tag_texts(texts: Sequence[str], *, processes: int = 1, with_brackets: bool = False) -> Iterator[TaggedText]:
+    numbers = np.cumsum([len(text) for text in texts]) // CHUNK_CHARACTERS
+    bounds = [0, *(np.flatnonzero(np.diff(numbers)) + 1), len(texts)]
+    chunks, tag = (texts[start:end] for start, end in pairwise(bounds)), partial(_tag, with_brackets=with_brackets)
+    load_tagger()  # a missing one is reported at once, and forked workers share it
+    if processes == 1:
+        yield from chain.from_iterable(map(tag, chunks))
+        return
+    with ProcessPoolExecutor(processes, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)) as pool:
+        # A few chunks ahead, so that Ctrl-C has little to wait for.
+        ahead = deque(pool.submit(tag, chunk) for chunk in islice(chunks, 2 * processes))
+        while ahead:
+            ahead.extend(pool.submit(tag, chunk) for chunk in islice(chunks, 1))
+            yield from ahead.popleft().result()
+
+
+def _tag(texts: Sequence[str], *, with_brackets: bool) -> list[TaggedText]:
+    tagged = []
+    for doc in load_tagger().pipe(map(tidy, texts)):
         # The parser also breaks at run-on clauses; a text cut there would end in mid-air.
         ends = [s.end for s in doc.sents if s.end == len(doc) or any(t.text in SENTENCE_ENDS for t in s[-2:])]
-        words = [_spelling(token) for token in doc]
-        yield TaggedText(words, tag_ids(doc), ends, triplets(doc), brackets(doc) if with_brackets else ())
+        words = [spelling(token) for token in doc]
+        tagged.append(TaggedText(words, tag_ids(doc), ends, triplets(doc), brackets(doc) if with_brackets else ()))
+    return tagged
 
 
 def tag_ids(doc: "Doc") -> list[int]:
     return [TAG_IDS.get(token.pos_, TAG_IDS["X"]) for token in doc]
 
 
-def _spelling(token: "Token") -> str:
+def spelling(token: "Token") -> str:
     """spaCy splits "dont" into "do" and "nt": give the clitic its apostrophe back."""
     if token.lower_ in _BARE_CLITICS and token.i and token.nbor(-1).is_alpha and not token.nbor(-1).whitespace_:
         return _BARE_CLITICS[token.lower_]

@@ -1,9 +1,9 @@
 """One optimisation step, validation, and the state that lets a run resume."""
 
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import safetensors.torch
@@ -16,9 +16,8 @@ from train.encoders import StateSource
 from train.muon import Muon
 from train.windows import Batch, Windows
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no checks
 DECAY_SHARE = 0.5
-SELF_CONDITIONING_FROM = 0.35  # it costs an extra pass, and teaches little while predictions are poor
 VALIDATION_BATCHES = 16
 
 
@@ -29,8 +28,17 @@ class Recipe:
     warmup_steps: int = 100
     batch_words: int = 2048
     batches_per_step: int = 4  # over all processes; each batch has its own length
+    self_conditioning_from: float = 0.35  # it costs an extra pass, and teaches little while predictions are poor
+    every_text: bool = False  # see Windows
+    keep_best: bool = False  # on validation, in place of the last weights; the run ends once that stops improving
     seed: int = 0
     compiled: bool = False
+
+
+class Check(NamedTuple):
+    step: int
+    training_loss: float  # the mean since the check before
+    validation_loss: float
 
 
 @dataclass
@@ -40,6 +48,8 @@ class Progress:
     seconds: float = 0.0
     cpu_seconds: float = 0.0  # summed over processes
     self_conditioning: bool = False  # once on, it stays on
+    checks: list[Check] = field(default_factory=list)
+    overfitting: bool = False
 
 
 class Trainer:
@@ -72,7 +82,7 @@ class Trainer:
         # Seeded by the step, so that a resumed run draws what an unbroken one would.
         rng = np.random.default_rng([recipe.seed, progress.steps, accelerator.process_index])
         total = torch.zeros((), device=accelerator.device)
-        progress.self_conditioning |= spent >= SELF_CONDITIONING_FROM
+        progress.self_conditioning |= spent >= recipe.self_conditioning_from
         batches = max(1, recipe.batches_per_step // accelerator.num_processes)
         for index in range(batches):
             with nullcontext() if index == batches - 1 else accelerator.no_sync(self.loss):
@@ -118,6 +128,7 @@ class Trainer:
         states: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.optimisers]
         with reading("training state", path), safetensors.safe_open(path, "pt") as file:
             self.progress = Progress(**parse_versioned(file.metadata()["progress"], FORMAT_VERSION, path))
+            self.progress.checks = [Check(*check) for check in self.progress.checks]
             for key in file.keys():  # noqa: SIM118 (not a dict)
                 owner, *index, name = key.split("/")
                 target = weights if owner == "network" else states[int(owner)].setdefault(int(index[0]), {})

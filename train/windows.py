@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from core.checkpoint import Checkpoint
 from core.config import LABELS, MAX_KEYWORDS, MAX_LENGTH
 from core.content import Attribute
 from core.errors import InputError
@@ -55,8 +56,15 @@ class Windows:
     """Every usable window of the training documents, or of the held-out ones, with its share of the words drawn."""
 
     def __init__(
-        self, corpus: Corpus, vocabulary: Vocabulary, attributes: Sequence[Attribute] = (), *, held_out: bool = False
+        self,
+        corpus: Corpus,
+        vocabulary: Vocabulary,
+        attributes: Sequence[Attribute] = (),
+        *,
+        held_out: bool = False,
+        every_text: bool = False,
     ) -> None:
+        """Without `every_text`, windows with many unknown words or an unclosed quote are passed over."""
         self.attributes = corpus.attribute_table(attributes)
         self.bracket_starts = np.ascontiguousarray(corpus.brackets[:, 0], np.int64)
         self.corpus, self.ids, self.offsets = corpus, corpus.ids_in(vocabulary), corpus.document_offsets
@@ -68,7 +76,7 @@ class Windows:
             for cut in _cut(sentences[documents[document] : documents[document + 1] + 1].tolist())
         )
         table = np.fromiter(cuts, np.dtype((np.int32, 4)))
-        table = table[self._usable(table, vocabulary)]
+        table = table if every_text else table[self._usable(table, vocabulary)]
         if not len(table):
             raise InputError(
                 f"The corpus has no {'validation' if held_out else 'training'} text with a sentence of at most "
@@ -144,3 +152,9 @@ class Windows:
         for row, ids in chosen.items():
             keywords[row, : len(ids)] = ids
         return keywords
+
+
+def both_sides(corpus: Corpus, checkpoint: Checkpoint, *, every_text: bool = False) -> list[Windows]:
+    """For training, and for validation."""
+    vocabulary, attributes = checkpoint.vocabulary, checkpoint.attributes
+    return [Windows(corpus, vocabulary, attributes, held_out=side, every_text=every_text) for side in (False, True)]

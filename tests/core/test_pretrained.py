@@ -6,9 +6,8 @@ import pytest
 import core
 from core import Request
 from core.atlas import Atlas
-from core.loading import locate
+from core.loading import locate, terms_of
 from core.syntax import parse_tree
-from demo.served import terms_of
 from train.control_tasks import bracket_f1, has_span
 from train.tagging import load_tagger
 

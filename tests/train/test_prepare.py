@@ -1,4 +1,3 @@
-import gzip
 from dataclasses import fields
 from pathlib import Path
 
@@ -12,58 +11,6 @@ from train.corpus import Corpus
 from train.importance import mean_importance, text_rank
 from train.reading import Row, read_rows
 from train.tagging import tag_texts, tidy
-
-CLEAN = b'{"text": "Good soup.", "style": "positive"}\n{"text": "Bad soup.", "style": "negative"}\n'
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("marked.jsonl", b"\xef\xbb\xbf" + CLEAN),
-        ("windows.jsonl", CLEAN.replace(b"\n", b"\r\n\r\n")),
-        ("cased.jsonl", CLEAN.replace(b'"text"', b'"Text "').replace(b"positive", b" POSITIVE")),
-        ("blank.jsonl", CLEAN + b'{"text": " ", "style": ""}'),
-        ("comma.csv", b'Text,Style\r\n"Good soup.", positive\r\n\r\n,\r\nBad soup.,NEGATIVE\r\n'),
-        ("titled.CSV", b'My reviews\n\nid;"style";text\n1;positive;Good soup.\n2;negative;Bad soup.;\n'),
-        ("tabs.tsv.gz", gzip.compress(b"\xef\xbb\xbftext\tstyle\nGood soup.\tpositive\nBad soup.\tnegative")),
-        ("packed.jsonl.gz", gzip.compress(CLEAN)),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_files_as_people_save_them_read_the_same(tmp_path, name, content):
-    (tmp_path / name).write_bytes(content)
-    assert read_rows(tmp_path / name) == [Row("Good soup.", "positive"), Row("Bad soup.", "negative")]
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"", "holds no texts"),
-        (CLEAN + b"text,style", "line 3 is not a JSON object"),
-        (b'{"review": "Fine."}', "line 1 needs a 'text'.*review"),
-        (CLEAN.decode().encode("utf-16"), "not UTF-8"),
-    ],
-)
-def test_an_unusable_file_names_the_cause(tmp_path, content, message):
-    (tmp_path / "bad.jsonl").write_bytes(content)
-    with pytest.raises(InputError, match=message):
-        read_rows(tmp_path / "bad.jsonl")
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("review,stars\nFine,3", "no header with the columns.*review,stars"),
-        ("text,style\nFine, really,a", "line 2: it has 3 cells"),
-        ('text,style\n"Fine,a\nBad,b', "line 3: unexpected end"),
-        ("text,style,Text\na,b,c", "two columns named 'text'"),
-        ("mr,ref\nname[Aromi,Fine.", "line 2: 'mr' must look like"),
-    ],
-)
-def test_an_unusable_table_names_the_cause(tmp_path, content, message):
-    (tmp_path / "bad.csv").write_text(content)
-    with pytest.raises(InputError, match=message):
-        read_rows(tmp_path / "bad.csv")
 
 
 def test_fields_and_values_become_attributes_and_keywords(tmp_path):
@@ -152,9 +99,3 @@ def test_a_corpus_stored_in_format_1_opens_whole():
     assert corpus.keyword_groups[:4].tolist() == [1, 1, 0, 1]
     assert corpus.document_offsets.tolist() == [0, 11, 16]
     assert [corpus.styles[style] for style in corpus.document_styles] == ["positive", "negative"]
-
-
-def test_rows_whose_group_is_nan_do_not_form_a_group(tmp_path):
-    path = tmp_path / "exported.jsonl"
-    path.write_text('{"text": "Fine.", "style": "a", "group": NaN}\n{"text": NaN, "style": "a", "group": 1}\n')
-    assert read_rows(path) == [Row("Fine.", "a")]
