@@ -52,7 +52,7 @@ class BatchRun:
                 probe,
             )
             for number, step in enumerate(steps, 1):
-                if traced or number == job.request.steps:
+                if traced or number == job.schedule.steps:
                     kept.append([*top_candidates(step.tags, CANDIDATES), *step.likeliest_words])
                 if probe and self.probed_row is not None:
                     self._attention.append(self._summary(probe, self.probed_row))
@@ -88,7 +88,7 @@ class BatchRun:
         if job.hints is not None:
             conditions = conditions._replace(hints=job.hints[:, :width].to(device).expand(rows, -1, -1))
 
-        noise = np.zeros((rows, width, job.request.steps, len(TAGS) + self.model.config.noise_width), np.float32)
+        noise = np.zeros((rows, width, job.schedule.steps, len(TAGS) + self.model.config.noise_width), np.float32)
         for row, slot in enumerate(self.slots):
             slot.rng.standard_normal(dtype=np.float32, out=noise[row, : slot.length])
         noises = torch.from_numpy(noise).to(device).permute(2, 0, 1, 3).tensor_split([len(TAGS)], -1)
@@ -100,7 +100,7 @@ class BatchRun:
             )
         )
 
-        keywords = None
+        word_start, keywords = word_start._replace(size=job.shortlist), None
         if job.keywords:
             keywords = Keywords.of(job.keywords, conditions.present & (word_start.held == FREE), word_start.held)
             conditions = conditions._replace(keywords=keywords.ids.expand(rows, -1))

@@ -1,5 +1,6 @@
 """Give each sample its length and its own random stream, and pack samples into batches."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +24,16 @@ def draw_slots(seed: int, number: int, candidates: int, length_odds: NDArray) ->
 
 
 def pack(slots: list[Slot], most_words: int, workers: int) -> list[list[Slot]]:
-    """Batches of similar lengths and about equal work, as many for each worker."""
+    """Batches of similar lengths, as many for each worker. With its padding, the largest is as small as can be."""
     slots = sorted(slots, key=lambda slot: -slot.length)
-    lengths = np.array([slot.length for slot in slots])
-    count = workers * -(-lengths.sum() // (most_words * workers))
-    batch_of = (lengths.cumsum() - lengths / 2) * count // lengths.sum()
-    return [[slots[index] for index in np.flatnonzero(batch_of == batch)] for batch in np.unique(batch_of)]
+    count = workers * -(-sum(slot.length for slot in slots) // (most_words * workers))
+
+    def filled(room: int) -> list[list[Slot]]:
+        batches, rest = [], slots
+        while rest:
+            batches.append(rest[: room // rest[0].length])
+            rest = rest[len(batches[-1]) :]
+        return batches
+
+    rooms = range(slots[0].length, slots[0].length * len(slots) + 1)
+    return filled(rooms[bisect_left(rooms, True, key=lambda room: len(filled(room)) <= count)])

@@ -39,12 +39,12 @@ def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
 def attend(q: Tensor, k: Tensor, v: Tensor, key_bias: Tensor, probe: Probe | None = None) -> Tensor:
     """(B, queries, H * D) from q, k and v of (B, positions, H, D)."""
     q, k, v = (part.transpose(1, 2) for part in (q, k, v))
-    if q.is_cpu or probe:
+    fused = not (q.is_cpu and q.requires_grad)  # at these lengths the CPU's kernel is six times slower backwards
+    if probe or not fused:
         weights = (q @ k.mT * q.shape[-1] ** -0.5 + key_bias).softmax(-1)
         if probe:
             probe.attention.append(weights)
-    # At these lengths the fused CPU kernel is no faster forwards, and six times slower backwards.
-    attended = weights @ v if q.is_cpu else F.scaled_dot_product_attention(q, k, v, key_bias)
+    attended = F.scaled_dot_product_attention(q, k, v, key_bias) if fused else weights @ v
     return attended.transpose(1, 2).flatten(2)
 
 
@@ -109,7 +109,7 @@ class StreamLayer(nn.Module):
         # The MLP sees both neighbours for almost nothing, which frees the few heads for longer ranges.
         padded = F.pad(norm(h) * context.present, (0, 0, 1, 1))
         local = padded[:, 1:-1].addcmul(padded[:, :-2], self.neighbours[0]).addcmul(padded[:, 2:], self.neighbours[1])
-        return h + self.drop(self.down(F.relu(self.up(local)).square()))
+        return h + self.drop(self.down(self.up(local).relu_().square()))
 
 
 class Block(nn.Module):

@@ -7,6 +7,7 @@ from core.errors import unknown
 
 MAX_LENGTH = 64
 MAX_KEYWORDS = 24
+FULL_STEPS, QUICK_STEPS = 24, 11
 GUIDED_ABOVE = 0.7  # by this text clock a style is mostly decided, and guidance would only cost its second pass
 LABELS = ("SBAR", "S", "VP", "PP", "NP", "ADJP", "ADVP", "WHNP", "NML", "QP")  # of phrases; the order is stored
 ENCODERS = {"bart": "facebook/bart-base", "bert": "google-bert/bert-base-uncased"}
@@ -63,6 +64,7 @@ class NetworkConfig:
     personality_width: int = 32
     dropout: float = 0.0
     guided_above: float = GUIDED_ABOVE
+    quick: bool = False  # whether plain requests take QUICK_STEPS by default, and then only its commoner words
 
     def __post_init__(self) -> None:
         for name, choices in KINDS.items():

@@ -34,6 +34,11 @@ MOST_FLUENT = np.array([(0.4, 1, 0.6), (0.4, 1, 0.7), (0.45, 1, 0.9), (0.6, 0, 1
 MOST_VARIED = np.array([(0.6, 1, 0.8), (0.7, 1, 0.9), (0.85, 0.7, 1.1), (1.0, 0, 1), (1.1, 0, 1)])
 
 
+def hurried_variety(variety: float, haste: float) -> float:
+    """Fewer steps leave fewer chances to mend a bold choice."""
+    return variety * (1 - 0.6 * haste)
+
+
 def rarity_penalty(variety: float) -> float:
     return 2 * (1 - variety)
 

@@ -89,18 +89,13 @@ class _Sentences:
     ) -> tuple[Tensor, Tensor]:
         """`starts` has each stream's held ids and its source."""
         model, network, generator = self.model, self.model.network, torch.Generator().manual_seed(seed)
-        identity = torch.eye(len(TAGS), device=model.device)
-        streams = (
-            (network.tag_space, identity, identity.any(0)),
-            (network.word_space, network.embeddings, model.allowed_words),
+        tag_start, word_start = (
+            Start(held, torch.randn(1, *held.shape, width, generator=generator).to(model.device), source)
+            for width, (held, source) in zip((len(TAGS), model.config.noise_width), starts, strict=True)
         )
-        observed = []
-        for (space, embeddings, allowed), (held, source) in zip(streams, starts, strict=True):
-            noise = torch.randn(1, *held.shape, space.vectors.shape[1], generator=generator).to(model.device)
-            observed.append(
-                Walk(space, embeddings, Start(held, noise, source), clock, self.present, 0.0, allowed).observe()
-            )
-        (tags, tag_logits), (words, word_logits) = observed
+        tags, tag_logits = Walk.of_tags(network, tag_start, clock, self.present).observe()
+        walk = Walk(network.word_space, network.embeddings, word_start, clock, self.present, 0.0, model.allowed_words)
+        words, word_logits = walk.observe()
         ones = torch.ones(len(self.words), 2, device=model.device)
         conditions = Conditions(self.present, gamma.to(model.device).expand(len(ones), -1), 0 * ones[:, 0], ones)
         context = network(tags, words, *network.prepare(conditions))

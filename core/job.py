@@ -13,13 +13,13 @@ from torch import Tensor
 from core.blocklist import BLOCKED_WORDS
 from core.checkpoint import Style
 from core.classifier import Classifier, Labels
-from core.config import MAX_LENGTH
+from core.config import FULL_STEPS, MAX_LENGTH, QUICK_STEPS
 from core.constraints import Constraints
 from core.errors import InputError, shown
 from core.hints import chart_of, hint_features
 from core.plugins import Guide, Latents
 from core.request import Request
-from core.schedule import Schedule, phase_times
+from core.schedule import Schedule, haste_of, phase_times
 from core.styles import resolve_style
 from core.tags import TAG_IDS
 from core.text import Piece, may_follow
@@ -28,6 +28,8 @@ from core.walk import FREE, UNKNOWN
 
 if TYPE_CHECKING:
     from core.model import Model
+
+_CONSTRAINTS = ("pos", "template", "keywords", "content", "tree", "spans", "source", "guides")  # but for length
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Job:
     gamma: Tensor  # (R,)
     length_odds: NDArray  # (MAX_LENGTH,)
     decoded: bool
+    shortlist: int | None  # how many of the commonest words it chooses among; None is all
 
     @classmethod
     def of(cls, request: Request, model: "Model") -> "Job":
@@ -52,7 +55,10 @@ class Job:
         if constraints.source:
             constraints, sources = _for_rewriting(constraints, request, model)
         times = phase_times(config.architecture, request.t1, request.t2)
-        schedule = Schedule.of(request.steps, *times, request.strength if sources else 1.0)
+        cooled = request.solver == "cooled"
+        quick = config.quick and cooled and times == (0, 1) and not any(getattr(request, name) for name in _CONSTRAINTS)
+        steps = request.steps or (QUICK_STEPS if quick else FULL_STEPS)
+        schedule = Schedule.of(steps, *times, request.strength if sources else 1.0, haste_of(steps) * cooled)
         direct = request.control != "classifier"
         tags = [FREE if tag is None else tag for tag in constraints.tags]
         tagged = max(tags, default=FREE) >= 0
@@ -95,6 +101,7 @@ class Job:
             gamma,
             _length_odds(model.style_counts, shares, constraints.lengths),
             _is_decoded(request, config.readout == "decoder", constraints),
+            model.common_words if quick and steps <= QUICK_STEPS else None,
         )
 
 

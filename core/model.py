@@ -13,6 +13,7 @@ from core.batching import Slot, draw_slots, pack
 from core.blocklist import BLOCKED_WORDS
 from core.checkpoint import Checkpoint
 from core.classifier import Classifier
+from core.config import FULL_STEPS
 from core.constraints import split_sentence
 from core.errors import InputError, unknown
 from core.hardware import choose_device, fastest_dtype
@@ -28,6 +29,7 @@ CPU_BATCH_WORDS, ACCELERATOR_BATCH_WORDS = 384, 8192
 SORTING_WINDOW = 256  # samples sorted by length together: more would pad less, but delay the first text
 MAX_TRACED_STEPS = 100_000  # samples times steps
 TAGGING_STEPS = 3
+COMMON_SHARE = 0.97  # of a corpus's tokens; the words that make up the rest are half of the vocabulary, and its cost
 Result = TypeVar("Result")
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -37,6 +39,9 @@ def _frozen(module: Module, device: torch.device) -> Module:
     for name, weight in module.named_parameters():
         if "_space." not in name:  # the noise spaces need fp32
             weight.data = weight.data.to(fastest_dtype(device))
+    for layer in module.modules():
+        if isinstance(layer, nn.Linear) and layer.weight.is_cpu and layer.weight.dtype == torch.float32:
+            layer.weight.data = layer.weight.data.T.contiguous().T  # the layout that BLAS multiplies fastest
     return module
 
 
@@ -53,6 +58,7 @@ class Model:
         self.gammas = checkpoint.network.gammas().detach().cpu()  # (K, R)
         self.network = _frozen(checkpoint.network, self.device)
         self.classifier = classifier and _frozen(classifier, self.device)
+        self.common_words = 1 + int((self.network.word_space.log_prior.exp().cumsum(0) < COMMON_SHARE).sum())
         self.allowed_words = torch.tensor(
             [word not in BLOCKED_WORDS for word in self.vocabulary.words], device=self.device
         )
@@ -67,7 +73,7 @@ class Model:
 
     def trace(self, request: Request) -> list[Trajectory]:
         """The same samples as `generate`, each with the likeliest tags and words at every step."""
-        if request.n * request.steps > MAX_TRACED_STEPS:
+        if request.n * (request.steps or FULL_STEPS) > MAX_TRACED_STEPS:
             raise InputError(f"A trace holds at most {MAX_TRACED_STEPS:,} steps over all samples. Lower n or steps.")
         return list(self._run(Job.of(request, self), traced=True))
 
@@ -88,7 +94,7 @@ class Model:
     ) -> Trajectory:
         """The same trajectory for `step` steps, and from there with a word or a tag (or both) held at `position`."""
         origin = _origin_of(trajectory)
-        Bounds(0, origin.request.steps - 1, whole=True).check("The step to branch from", step)
+        Bounds(0, trajectory.schedule.steps - 1, whole=True).check("The step to branch from", step)
         Bounds(0, len(trajectory.held_words) - 1, whole=True).check("position", position)
         pieces, tag = split_sentence(word), str(tag).upper() if tag else None
         if len(pieces) > 1 or not (pieces or tag):

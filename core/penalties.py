@@ -24,7 +24,7 @@ class Penalties:
 
     def apply(self, logits: Tensor, previous: tuple[Tensor, Tensor] | None, rarity: float) -> None:
         """Lower `logits` (B, L, V) in place, given the previous step's likeliest probabilities and ids."""
-        logits.sub_(self.rarity.to(logits.dtype), alpha=rarity)
+        logits.sub_(self.rarity[: logits.shape[-1]].to(logits.dtype), alpha=rarity)
         if previous is not None:
             odds, ids = (part[..., :1].mT for part in previous)  # (B, 1, L) each
             nats = ECHO_NATS * (self.earlier & self.is_content[ids]) + STUTTER_NATS * self.adjacent  # (B, L, L)

@@ -4,7 +4,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from core.job import Job
+from core.config import FULL_STEPS
+from core.constraints import split_sentence
+from core.job import held_id
 from core.model import Model
 from core.network import Conditions, Stream
 from core.request import Request
@@ -22,8 +24,8 @@ def corrupt(model: Model, sentence: str, request: Request) -> Trajectory:
     Each step holds what the noisy vectors say by themselves, with no network. `request` gives the seed, the number of
     steps and the easy-first strength.
     """
-    sample, steps = model.tag(sentence), request.steps
-    words = torch.tensor(Job.of(Request(template=sentence), model).held_words[: len(sample.words)])
+    sample, steps = model.tag(sentence), request.steps or FULL_STEPS
+    words = torch.tensor([held_id(piece.word, model.vocabulary) for piece in split_sentence(sentence)])
     tags = torch.tensor([TAG_IDS[tag] for tag in sample.tags])
     generator = torch.Generator().manual_seed(request.seed)
     clocks = torch.arange(steps - 1, -1, -1, device=model.device)[:, None] / steps

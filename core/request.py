@@ -68,7 +68,7 @@ class Request:
     t1: float | None = None  # the syntax clock runs from T to t1 * T; left out, these two suit the model
     t2: float | None = None  # the text clock runs from t2 * T to 0
     easy_first: float = 0.5
-    steps: int = 24
+    steps: int | None = None  # left out, they suit the model and the request
     guidance: float = 4.0
     variety: float = 0.65  # 0 is the most fluent and 1 the most varied
     solver: Solver = "cooled"
@@ -76,7 +76,7 @@ class Request:
 
     def __post_init__(self) -> None:
         for name, bounds in BOUNDS.items():
-            if getattr(self, name) is not None or name not in ("t1", "t2"):
+            if getattr(self, name) is not None or name not in ("t1", "t2", "steps"):
                 bounds.check(name, getattr(self, name))
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:

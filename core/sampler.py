@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from core.blocks import Probe
-from core.dynamics import move_at, rarity_penalty, spread_guidance
+from core.dynamics import hurried_variety, move_at, rarity_penalty, spread_guidance
 from core.keywords import Keywords
 from core.network import Conditions, Network, Prediction, Stream
 from core.penalties import Penalties
@@ -42,8 +42,8 @@ def denoise(
 ) -> Iterator[Step]:  # fmt: skip
     """The last step's likeliest tags and words are the result."""
     embeddings, space, present = network.embeddings, network.word_space, conditions.present
-    tag_identity = torch.eye(len(network.tag_space.vectors), device=embeddings.device)
-    tags = Walk(network.tag_space, tag_identity, starts[0], schedule.start, present, 0.0, tag_identity.any(0))
+    variety = hurried_variety(request.variety, schedule.haste)
+    tags = Walk.of_tags(network, starts[0], schedule.start, present)
     words = Walk(space, embeddings, starts[1], schedule.start, present, request.easy_first, allowed_words)
     doubled = _with_plain_half(conditions, network.config.styles) if request.guidance != 1 else None
     unguided, guided = network.prepare(conditions, probe), doubled and network.prepare(doubled, probe)
@@ -55,21 +55,23 @@ def denoise(
 
     for step in range(schedule.steps):
         before, after = schedule.clocks(step), schedule.clocks(step + 1)
-        tag_move, word_move = (move_at(clock / schedule.start, request.variety, request.solver) for clock in before)
+        tag_move, word_move = (move_at(clock / schedule.start, variety, request.solver) for clock in before)
         tags.hold_what_is_due(step)
         if words.hold_what_is_due(step) and keywords:
             keywords = keywords.within(words.free & present, words.held)
         (tag_input, tag_logits), (word_input, word_logits) = tags.observe(), words.observe()
-        if guided and before[1] > guided_above:
+        # A push on pure noise does little, so in a hurry it is left to the next step.
+        postponed = schedule.haste > 0 and before[1] == 1 and after[1] > guided_above
+        if guided and before[1] > guided_above and not postponed:
             inputs = (Stream(*(torch.cat([part, part]) for part in stream)) for stream in (tag_input, word_input))
             halves = (output.float().chunk(2) for output in network(*inputs, *guided))
             context = Prediction._make(plain.lerp(own, guidance) for own, plain in halves)
         else:
             context = network(tag_input, word_input, *unguided)
         word_query = (context.words / word_move.temperature).to(embeddings.dtype)
-        word_logits.flatten(0, 1).addmm_(word_query.flatten(0, 1), embeddings.T)
+        word_logits.flatten(0, 1).addmm_(word_query.flatten(0, 1), embeddings[: words.size].T)
         if penalties:
-            penalties.apply(word_logits, likeliest, rarity_penalty(request.variety))
+            penalties.apply(word_logits, likeliest, rarity_penalty(variety))
         tag_posterior = (tag_logits + context.tags / tag_move.temperature).softmax(-1)
         word_posterior = word_logits.softmax(-1)
         if keywords:
@@ -77,7 +79,7 @@ def denoise(
         likeliest = top_candidates(word_posterior, CANDIDATES)
         s0, x0 = tags.predict(tag_posterior), words.predict(word_posterior, context.residual)
         if after[1] == 0 and network.adapter:  # the decoder knows nothing of easy-first gains
-            x0 = x0 - word_posterior.float() @ (words.codes - space.codes())
+            x0 = x0 - word_posterior.float() @ (words.codes - space.codes())[: words.size]
         yield Step(tag_posterior, likeliest, x0)
         if after[0] < before[0]:
             tags.advance(tag_posterior, s0, step, after[0], tag_move)

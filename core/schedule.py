@@ -3,10 +3,18 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from core.config import Architecture
+import numpy as np
+
+from core.config import FULL_STEPS, QUICK_STEPS, Architecture
 from core.errors import InputError
 
 Phase = Literal["syntax", "both", "text"]
+# Words are decided between the clocks 0.65 and 0.3, so a short run hurries through the rest.
+HURRIED_CLOCKS = (0, 0.25, 0.32, 0.38, 0.43, 0.48, 0.53, 0.58, 0.64, 0.71, 0.82, 1)
+
+
+def haste_of(steps: int) -> float:
+    return float(np.interp(steps, (QUICK_STEPS, FULL_STEPS), (1, 0)))
 
 
 def phase_times(architecture: Architecture, t1: float | None = None, t2: float | None = None) -> tuple[float, float]:
@@ -30,19 +38,24 @@ class Schedule:
     syntax_end: int
     text_start: int
     start: float = 1.0  # both clocks' first value; below 1 when a sentence is rewritten
+    haste: float = 0.0  # from 0, for even steps, to 1, for HURRIED_CLOCKS
 
     @classmethod
-    def of(cls, steps: int, t1: float, t2: float, start: float = 1.0) -> "Schedule":
+    def of(cls, steps: int, t1: float, t2: float, start: float = 1.0, haste: float = 0.0) -> "Schedule":
         """Each stream gets at least one step, and t1 == t2 always gives a true cascade."""
         syntax_end, text_start = max(round((1 - t1) * steps), 1), min(round((1 - t2) * steps), steps - 1)
         if t1 == t2:
             syntax_end = text_start = max(text_start, 1)
-        return cls(steps, syntax_end, text_start, start)
+        return cls(steps, syntax_end, text_start, start, haste)
 
     def clocks(self, done: int) -> tuple[float, float]:
         """(syntax, text) after `done` steps: 1 is pure noise and 0 is clean."""
         syntax, text = 1 - done / self.syntax_end, (self.steps - done) / (self.steps - self.text_start)
-        return self.start * max(syntax, 0.0), self.start * min(text, 1.0)
+        return self._paced(max(syntax, 0.0)), self._paced(min(text, 1.0))
+
+    def _paced(self, even: float) -> float:
+        hurried = float(np.interp(even, np.linspace(0, 1, len(HURRIED_CLOCKS)), HURRIED_CLOCKS))
+        return self.start * (even + self.haste * (hurried - even))
 
     def phase(self, step: int) -> Phase:
         return "syntax" if step < self.text_start else "both" if step < self.syntax_end else "text"

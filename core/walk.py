@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from core.dynamics import Move
-from core.network import Stream
+from core.network import Network, Stream
 from core.plugins import Guide, Latents, steer
 from core.space import PURE_NOISE_SIGMA, NoiseSpace
 
@@ -22,6 +22,7 @@ class Start(NamedTuple):
     noise: Tensor  # (steps, B, L, d) all the randomness that it will use
     source: Tensor | None = None  # (L,) or (B, L) ids to start from, in place of pure noise
     later: Sequence[tuple[int, int, int, int]] = ()  # (step, row, position, id) of what is held from that step on
+    size: int | None = None  # how many of the first tokens it chooses among, until a later one is held; None is all
 
 
 class Walk:
@@ -51,7 +52,13 @@ class Walk:
         if start.source is not None:
             noise = noise + self.codes[start.source] * self.free[..., None]
         self.x = self.codes[start.held.clamp(min=0)].where(start.held[..., None] >= 0, noise)
-        self.belief = embeddings.new_zeros(*start.held.shape, embeddings.shape[1])
+        self.belief, self.size = embeddings.new_zeros(*start.held.shape, embeddings.shape[1]), start.size
+
+    @classmethod
+    def of_tags(cls, network: Network, start: Start, clock: float, present: Tensor) -> "Walk":
+        """A tag's embedding is its own one-hot vector."""
+        identity = torch.eye(len(network.tag_space.vectors), device=present.device)
+        return cls(network.tag_space, identity, start, clock, present, 0.0, identity.any(0))
 
     def hold_what_is_due(self, step: int) -> bool:
         due = [hold[1:] for hold in self.later if hold[0] == step]
@@ -60,22 +67,23 @@ class Walk:
             self.clock[row, position] = self.own[row, position] = float(token < 0)
             pure_noise = self.noise[step, row, position] * PURE_NOISE_SIGMA
             self.x[row, position] = self.codes[token] if token >= 0 else pure_noise
+            self.size = self.size if self.size and token < self.size else None
         return bool(due)
 
     def observe(self) -> tuple[Stream, Tensor]:
         """The network's input, and the context-free logits (B, L, V)."""
         x = self.space.as_seen(self.x, self.own, self.clock)
-        logits = self.space.logits(x, self.clock, self.keys)
-        return Stream(x, self.clock, logits.softmax(-1) @ self.embeddings, self.belief), logits
+        logits = self.space.logits(x, self.clock, self.keys[: self.size])
+        return Stream(x, self.clock, logits.softmax(-1) @ self.embeddings[: self.size], self.belief), logits
 
     def predict(self, posterior: Tensor, residual: Tensor | None = None) -> Tensor:
-        mean, self.belief = (posterior @ self.values).tensor_split([self.codes.shape[1]], -1)
+        mean, self.belief = (posterior @ self.values[: self.size]).tensor_split([self.codes.shape[1]], -1)
         return self.space.denoised(mean.float(), residual, self.x, self.own)
 
     def advance(self, posterior: Tensor, x0: Tensor, step: int, after: float, move: Move) -> None:
         own = clock = self.clock.masked_fill(self.free, after)
         if self.space.in_turn:  # the words are not known yet, so their importance is guessed
-            surprisal = -(posterior.float() @ self.space.log_prior)
+            surprisal = -(posterior.float() @ self.space.log_prior[: self.size])
             own = self.space.own_clocks(clock, surprisal + STARTED_FIRST * self.own, self.free & self.present)
         sigmas = self.space.sigma(self.own)[..., None], self.space.sigma(own)[..., None]
         x = self.codes[posterior.argmax(-1)] if after == 0 else move.towards(self.x, x0, *sigmas, self.noise[step + 1])

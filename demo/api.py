@@ -24,7 +24,7 @@ def add_endpoint(models: Mapping[str, Served]) -> None:
         t1: float | None = None,
         t2: float | None = None,
         easy_first: float = Request.easy_first,
-        steps: int = Request.steps,
+        steps: int | None = None,
         guidance: float = Request.guidance,
         variety: float = Request.variety,
         candidates: int = Request.candidates,
@@ -46,8 +46,7 @@ def add_endpoint(models: Mapping[str, Served]) -> None:
         try:
             if model not in list(models):  # only what is already served: a visitor can name no path
                 raise unknown("model", model, list(models))
-            check_shared_limits(n, steps)
-            check_shared_limits(n, steps, Request(**settings).candidates)
+            check_shared_limits(n, steps, candidates)
             return [asdict(sample) for sample in models[model].run(Model.generate, **settings)]
         except InputError as error:
             raise gr.Error(html.escape(str(error), quote=False), print_exception=False) from None

@@ -21,9 +21,7 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=30, help="(%(default)s)")
     parser.add_argument("--requests", type=int, default=10, help="For each client, of four texts. (%(default)s)")
     parser.add_argument("--model", default="reviews", help="(%(default)s)")
-    parser.add_argument(
-        "--steps", type=int, default=core.Request.steps, help="Fewer test the server alone. (%(default)s)"
-    )
+    parser.add_argument("--steps", type=int, help="Very few test the server alone. (as suits the model)")
     options = parser.parse_args()
     waits, answers, megabytes = [], {}, []
     with running_app(["--model", options.model]) as (address, app, _):

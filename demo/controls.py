@@ -120,7 +120,9 @@ class Controls:
             self.fields |= {
                 "variety": setting("variety", "Fluency to variety"),
                 "guidance": setting("guidance", "Guidance", 0.1),
-                "steps": setting("steps", "Steps", 1, MAX_STEPS),
+                "steps": gr.Number(
+                    None, label="Steps", info=f"{HELP['steps']} 2 to {MAX_STEPS}.", placeholder="as suits the model"
+                ),
                 "solver": _choice("solver", "Solver"),
                 "n": setting("n", "Samples", 1, MAX_PLAYED_SAMPLES),
                 "candidates": setting("candidates", "Candidates per sample", 1, MAX_CANDIDATES),
@@ -203,6 +205,6 @@ class Controls:
         generate_on(in_browser([self.reseed.click], "() => Math.floor(Math.random() * 1e6)", self.fields["seed"]).then)
 
         releases = [field.release for field in self.inputs if isinstance(field, gr.Slider)]
-        submits = [field.submit for field in (*constraints, self.fields["seed"])]
+        submits = [field.submit for field in (*constraints, self.fields["seed"], self.fields["steps"])]
         choices = [field.input for field in self.inputs if isinstance(field, gr.Radio)]
         generate_on(partial(gr.on, [self.generate.click, *choices, *releases, *submits]))

@@ -9,7 +9,7 @@ from typing import Any
 from core import Model, Request, Trajectory
 from core.atlas import Atlas
 from core.loading import load, locate, terms_of
-from core.request import Bounds
+from core.request import BOUNDS, Bounds
 
 MODEL_QUEUE = "model"  # shared by all that runs a model, since each use takes every core
 # Tighter than Python's and the command line's, because a server is shared.
@@ -18,9 +18,11 @@ ZERO_GPU = os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
 GPU_SECONDS = 20
 
 
-def check_shared_limits(n: int, steps: int, candidates: int = 1) -> None:
-    Bounds(2, MAX_STEPS, whole=True).check("steps", steps)
+def check_shared_limits(n: int, steps: int | None, candidates: int = 1) -> None:
+    if steps is not None:
+        Bounds(2, MAX_STEPS, whole=True).check("steps", steps)
     Bounds(1, MAX_SAMPLES, whole=True).check("n", n)
+    BOUNDS["candidates"].check("candidates", candidates)
     Bounds(1, MAX_SAMPLES, whole=True).check("The number of samples times candidates", n * candidates)
 
 

@@ -12,7 +12,15 @@ def test_the_wheel_works_outside_the_checkout(pytestconfig, tmp_path):
         shutil.copytree(pytestconfig.rootpath / package, source / package)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(pytestconfig.rootpath / name, source)
-    flags = ["--no-deps", "--no-build-isolation", "--no-index", "--disable-pip-version-check", "--no-compile", "--target", installed]
+    flags = [
+        "--no-deps",
+        "--no-build-isolation",
+        "--no-index",
+        "--disable-pip-version-check",
+        "--no-compile",
+        "--target",
+        installed,
+    ]
     subprocess.run([sys.executable, "-m", "pip", "install", *flags, source], check=True)
 
     def output(*command):

@@ -1,5 +1,7 @@
 """Carry a trained model over to a corpus with other styles and words, or to another kind of network."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
@@ -79,7 +81,7 @@ def adapt(
         noise_vectors = codes[places].where(known, jittered)
     prior = old.word_space.log_prior.exp()
     prior_counts = PARENT_PRIOR_WORDS * prior[places].where(places >= 0, prior.min())
-    network = new_network(corpus, vocabulary, sources, config, noise_vectors, prior_counts)
+    network = new_network(corpus, vocabulary, sources, replace(config, quick=False), noise_vectors, prior_counts)
     _inherit(network, old)
     network.embeddings.copy_(old.embeddings[places].where(known, guessed(old.embeddings)))
     for style, row in zip(parent.style_names, old.style_table, strict=True):

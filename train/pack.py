@@ -21,6 +21,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--int8", action="store_true", help="Store the large matrices in 8 bits, at half the size.")
     about = "Guide until this text clock. Lower suits styles that rest on one rare word. (the model's; 0.7 at first)"
     parser.add_argument("--guided-above", type=float, metavar="CLOCK", help=about)
+    about = "Write plain requests in 11 steps and with the commoner words, at under half the cost. (as the model does)"
+    parser.add_argument("--quick", action=argparse.BooleanOptionalAction, help=about)
     options = parser.parse_args(arguments)
     with exit_on_bad_input():
         if (options.out / HEADER).exists():
@@ -30,6 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if options.guided_above is not None:
             Bounds(0, 0.9).check("--guided-above", options.guided_above)
             checkpoint.network.config = replace(checkpoint.network.config, guided_above=options.guided_above)
+        if options.quick is not None:
+            checkpoint.network.config = replace(checkpoint.network.config, quick=options.quick)
         checkpoint.save(options.out, int8=options.int8)
         if atlas := Atlas.load(source):
             atlas.save(options.out)

@@ -6,6 +6,7 @@ from typing import Any
 import gradio as gr
 
 from core import Request
+from core.config import FULL_STEPS
 from core.job import Job
 from core.request import Readout
 from demo.scene import Lane, Scene
@@ -40,7 +41,7 @@ def compared(stage: Stage, request: Request, sides: tuple[Side, Side]) -> Scene:
     """The second text takes the first one's length, and with it the same noise."""
     lanes: list[Lane] = []
     for label, changes in sides:
-        settings: dict[str, Any] = changes | {"n": 1}
+        settings: dict[str, Any] = changes | {"n": 1, "steps": request.steps or FULL_STEPS}
         served = stage.everything[settings.pop("model", stage.served.name)]
         own = replace(request, **settings)
         if lanes:

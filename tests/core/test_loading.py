@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import huggingface_hub
 import pytest
@@ -18,6 +19,12 @@ def test_saving_again_changes_nothing(tiny_folder, tmp_path):
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
         path.name: path.read_bytes() for path in tiny_folder.iterdir()
     }
+
+
+def test_a_model_stored_in_format_1_predicts_what_it_did():
+    model = core.load(Path(__file__).parent / "stored" / "model-1", device="cpu")
+    first_step = model.trace(core.Request(n=1, length=3, seed=1))[0].words.probabilities[0]
+    assert first_step[:, 0] == pytest.approx([0.518, 0.824, 0.653], abs=0.05)
 
 
 def test_a_hub_id_is_downloaded_without_code_or_pickles(tiny, tiny_folder, monkeypatch):

@@ -1,4 +1,4 @@
-"""The shipped models are also the stored examples of the checkpoint's formats: reviews of 1, and the rest of 2."""
+"""The shipped models are also stored examples of the checkpoint's formats: reviews of 3, and the rest of 2."""
 
 import numpy as np
 import pytest
@@ -39,7 +39,7 @@ def test_easy_first_settles_common_words_earlier(reviews):
     common = (reviews.network.word_space.gains == reviews.network.word_space.gains.max()).cpu().numpy()
 
     def settled(strength):
-        traces = reviews.trace(Request(n=8, length=24, easy_first=strength))
+        traces = reviews.trace(Request(n=8, length=24, steps=24, easy_first=strength))
         return np.concatenate([each.words.settling_steps()[common[each.words.ids[-1, :, 0]]] for each in traces]).mean()
 
     assert settled(1) < settled(0) - 2
@@ -78,3 +78,22 @@ def test_e2e_barts_decoder_writes_nearly_what_rounding_does():
     traces = core.load("e2e-bart").trace(Request(n=4, length=12, readout="decoder"))
     assert all(each.sample is not each.rounded for each in traces)
     assert np.mean([word in each.sample.words for each in traces for word in each.rounded.words]) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("settings", "steps"),
+    [({}, 11), ({"steps": 24}, 24), ({"t1": 0.5, "t2": 0.5}, 24), ({"solver": "ddim"}, 24), ({"pos": "DET _ _"}, 24)],
+    ids=str,
+)
+def test_only_plain_requests_are_quick(reviews, settings, steps):
+    (trace,) = reviews.trace(Request(n=1, length=3, **settings))
+    assert len(trace.words.ids) == trace.schedule.steps == steps
+    assert (trace.schedule.haste > 0) == (steps == 11)
+
+
+def test_a_quick_run_keeps_to_common_words_but_can_branch_to_any(reviews):
+    (trace,) = reviews.trace(Request(n=1, length=20))
+    assert trace.words.ids.max() < reviews.common_words < reviews.vocabulary.ids["pierogies"]
+    branch = reviews.branch(trace, step=5, position=3, word="pierogies")
+    assert (branch.words.probabilities[:5] == trace.words.probabilities[:5]).all()
+    assert (branch.words.ids[5:, 3, 0] == reviews.vocabulary.ids["pierogies"]).all()

@@ -6,9 +6,9 @@ from core.schedule import Schedule
 fractions, step_counts = st.floats(0, 1), st.integers(2, 200)
 
 
-@given(step_counts, fractions, fractions)
-def test_both_clocks_fall_from_noise_to_clean_and_no_step_is_idle(steps, first, second):
-    schedule = Schedule.of(steps, min(first, second), max(first, second))
+@given(step_counts, fractions, fractions, fractions)
+def test_both_clocks_fall_from_noise_to_clean_and_no_step_is_idle(steps, first, second, haste):
+    schedule = Schedule.of(steps, min(first, second), max(first, second), haste=haste)
     assert schedule.clocks(0) == (1, 1)
     assert schedule.clocks(steps) == (0, 0)
     for step in range(steps):
