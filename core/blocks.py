@@ -25,6 +25,7 @@ class Context(NamedTuple):
     key_bias: Tensor  # (B, 1, 1 or SL, SL + K) -inf at what may not be read
     personalities: Tensor | None  # (B, R, d_p) the paper's E_k
     prompt: Tensor | None  # (B, K, embedding width) the style's token, if it has one, and the keywords
+    gamma: Tensor  # (B, R)
     probe: Probe | None = None
 
 

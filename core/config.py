@@ -49,6 +49,7 @@ class NetworkConfig:
     noise_schedule: NoiseSchedule = "even"
     easy_first: EasyFirst = "gain"
     brackets: bool = False  # whether it can be told a text's phrases
+    style_words: bool = False  # whether each personality also has a bias on every word
     attributes: int = 0  # how many field-value pairs it can be told
     vocabulary_size: int = 8192
     styles: int = 3

@@ -99,7 +99,7 @@ class _Sentences:
         ones = torch.ones(len(self.words), 2, device=model.device)
         conditions = Conditions(self.present, gamma.to(model.device).expand(len(ones), -1), 0 * ones[:, 0], ones)
         context = network(tags, words, *network.prepare(conditions))
-        return tag_logits + context.tags, word_logits + context.words @ network.embeddings.T
+        return tag_logits + context.tags, word_logits + context.words @ network.output_table().T
 
 
 def _batches(model: Model, ids: list[list[int]]) -> list[_Sentences]:

@@ -38,7 +38,7 @@ class Stream(NamedTuple):
 
 class Prediction(NamedTuple):
     tags: Tensor  # (B, L, tags) logits
-    words: Tensor  # (B, L, E) queries, whose product with the embeddings is the word logits
+    words: Tensor  # (B, L, E or E + R) queries, whose product with `Network.output_table` is the word logits
     residual: Tensor  # (B, L, d) what context adds to a word's mean state; (B, L, 0) without an encoder
 
 
@@ -78,6 +78,8 @@ class Network(nn.Module):
             self.style_logits = nn.Parameter(torch.randn(config.styles, config.personalities))
         else:
             self.style_tokens = nn.Parameter(torch.randn(config.styles, config.embedding_width))
+        if config.style_words:
+            self.word_biases = nn.Parameter(torch.zeros(config.vocabulary_size, self.gammas().shape[1]))
         self.keyword_order = nn.Parameter(0.3 * torch.randn(MAX_KEYWORDS, config.embedding_width))
         self.from_start = nn.Parameter(0.05 * torch.randn(MAX_LENGTH, width))
         self.from_end = nn.Parameter(0.05 * torch.randn(MAX_LENGTH, width))
@@ -105,6 +107,10 @@ class Network(nn.Module):
         if self.config.personalisation == "token":
             return torch.eye(self.config.styles, device=self.style_tokens.device)
         return self.style_logits.float().softmax(-1)
+
+    def output_table(self) -> Tensor:
+        """(V, E or E + R) The biases ride on the same product, so guidance and temperature act on them too."""
+        return torch.cat([self.embeddings, self.word_biases], 1) if self.config.style_words else self.embeddings
 
     def prepare(self, conditions: Conditions, probe: Probe | None = None) -> tuple[Tensor, Context]:
         """All that does not change from step to step: a bias on the input (B, L, width), and the blocks' context."""
@@ -140,7 +146,7 @@ class Network(nn.Module):
         tensors = (cos, sin, present[..., None], torch.where(readable, 0.0, -math.inf))
         cos, sin, present, key_bias = (tensor.to(dtype) for tensor in tensors)
         return bias, Context(
-            cos, sin, present, key_bias, personalities, torch.cat(prompt, 1) if prompt else None, probe
+            cos, sin, present, key_bias, personalities, torch.cat(prompt, 1) if prompt else None, gamma, probe
         )
 
     def states(self, tags: Stream, words: Stream, bias: Tensor, context: Context) -> list[Tensor]:
@@ -158,6 +164,8 @@ class Network(nn.Module):
         # Without a syntax stream, tags are only read off the text for display, and teach it nothing.
         syntax, text = states if self.config.has_syntax else (states[0].detach(), states[0])
         queries = self.word_output(text) / math.sqrt(self.config.embedding_width)
+        if self.config.style_words:
+            queries = torch.cat([queries, context.gamma[:, None].expand(-1, text.shape[1], -1).to(queries.dtype)], -1)
         residual = self.residual_output(text) / math.sqrt(text.shape[-1]) if self.config.state_slots else text[..., :0]
         return Prediction(self.tag_output(syntax), queries, residual)
 

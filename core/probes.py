@@ -64,5 +64,5 @@ def word_odds(model: Model) -> NDArray:
         belief = (space.log_prior.exp() @ embeddings).expand(rows, PROBE_LENGTH, -1)
         streams.append(Stream(ones.new_zeros(*ones.shape, space.vectors.shape[1]), ones, belief, 0 * belief))
     queries = network(*streams, *network.prepare(conditions)).words
-    odds = (network.word_space.log_prior + queries.float() @ network.embeddings.float().T).softmax(-1).mean(1)
+    odds = (network.word_space.log_prior + queries.float() @ network.output_table().float().T).softmax(-1).mean(1)
     return np.asarray((odds * model.allowed_words).cpu())

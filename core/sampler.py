@@ -42,7 +42,7 @@ def denoise(
 ) -> Iterator[Step]:  # fmt: skip
     """The last step's likeliest tags and words are the result."""
     embeddings, space, present = network.embeddings, network.word_space, conditions.present
-    variety = hurried_variety(request.variety, schedule.haste)
+    output_table, variety = network.output_table(), hurried_variety(request.variety, schedule.haste)
     tags = Walk.of_tags(network, starts[0], schedule.start, present)
     words = Walk(space, embeddings, starts[1], schedule.start, present, request.easy_first, allowed_words)
     doubled = _with_plain_half(conditions, network.config.styles) if request.guidance != 1 else None
@@ -69,7 +69,7 @@ def denoise(
         else:
             context = network(tag_input, word_input, *unguided)
         word_query = (context.words / word_move.temperature).to(embeddings.dtype)
-        word_logits.flatten(0, 1).addmm_(word_query.flatten(0, 1), embeddings[: words.size].T)
+        word_logits.flatten(0, 1).addmm_(word_query.flatten(0, 1), output_table[: words.size].T)
         if penalties:
             penalties.apply(word_logits, likeliest, rarity_penalty(variety))
         tag_posterior = (tag_logits + context.tags / tag_move.temperature).softmax(-1)

@@ -10,6 +10,7 @@ import urllib.request
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+import psutil
 from playwright.sync_api import Page
 
 from demo.browser import chromium
@@ -64,7 +65,9 @@ def running_app(arguments: Sequence[str]) -> Iterator[tuple[str, subprocess.Pope
         port = probe.getsockname()[1]
     address = f"http://127.0.0.1:{port}"
     environment = os.environ | {"GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
-    with subprocess.Popen([sys.executable, "app.py", *arguments], env=environment, stdout=subprocess.DEVNULL) as app:
+    with subprocess.Popen(
+        [sys.executable, "-m", "demo", *arguments], env=environment, stdout=subprocess.DEVNULL
+    ) as app:
         try:
             yield address, app, seconds_to_serve(address)
         finally:
@@ -82,13 +85,15 @@ def view_seconds(page: Page) -> dict[str, float]:
 
 
 def main() -> None:
-    with running_app(sys.argv[1:]) as (address, _, start_seconds), chromium() as browser:
+    with running_app(sys.argv[1:]) as (address, app, start_seconds), chromium() as browser:
         print(f"page served after {start_seconds:.1f} s")
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.goto(address)
         times = click_seconds(page)
         for name, seconds in view_seconds(page).items():
             print(f"{name}: {seconds:.2f} s")
+        own = psutil.Process(app.pid)
+        print(f"memory: {sum(each.memory_info().rss for each in [own, *own.children()]) / 1e6:.0f} MB")
     each = ", ".join(f"{seconds:.2f}" for seconds in times)
     print(f"click to {SAMPLES} texts of {LENGTH} words with playback: median {statistics.median(times):.2f} s ({each})")
 

@@ -14,6 +14,7 @@ from train import history, plan
 from train.corpus import FILES, Corpus
 from train.fit import OPTION_BOUNDS, finish, tune_process
 from train.intake import MAX_ROWS, Intake, take_in
+from train.prepare import prepare
 from train.reading import add_reading_options, reading_options
 from train.run import SAMPLES, STATE, run
 
@@ -33,7 +34,6 @@ def _parser() -> argparse.ArgumentParser:
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--start-from", default=DEFAULT_MODEL, metavar="MODEL", help="(%(default)s)")
     start.add_argument("--from-scratch", action="store_true", help="Start from random weights.")
-    parser.add_argument("--drop-old-styles", action="store_true", help="Keep none of the first model's other styles.")
     add_reading_options(parser)
     parser.add_argument("--styles", nargs="+", default=[], metavar="STYLE", help="Read only these.")
     parser.add_argument("--max-rows", type=int, metavar="N", help="Read only each source's first rows.")
@@ -59,7 +59,7 @@ def _check(options: argparse.Namespace) -> None:
 
 def _identity(intake: Intake, options: argparse.Namespace) -> str:
     """Of all that a resumed run cannot change."""
-    digest = hashlib.sha256(repr((options.from_scratch, options.start_from, options.drop_old_styles)).encode())
+    digest = hashlib.sha256(repr((options.from_scratch, options.start_from)).encode())
     for row in intake.texts:
         digest.update(repr((row.style, row.text)).encode())
     return digest.hexdigest()
@@ -112,7 +112,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _claim(out, _identity(intake, options), overwrite=options.overwrite)
         if not (out / FILES[-1]).exists():
             write_atomically(out / REPORT, f"{intake.details()}{intake.summary()}\n".encode())
-            plan.corpus_for(intake.texts, None if options.drop_old_styles else parent, options.seed).save(out)
+            prepare(intake.texts).save(out)
         del intake
         corpus, resuming = Corpus.load(out), (out / HEADER).exists()
         checkpoint = Checkpoint.load(out) if resuming else plan.first_checkpoint(corpus, words, parent, options.seed)

@@ -11,11 +11,27 @@ from core.network import Network
 from core.space import unit_scale
 from core.vocabulary import Entry, Vocabulary
 from train.corpus import Corpus
-from train.initialise import JITTER, choose_vocabulary, describe_styles, new_network, pretrained_vectors
+from train.initialise import (
+    JITTER,
+    choose_vocabulary,
+    describe_styles,
+    new_network,
+    pretrained_vectors,
+    set_word_biases,
+)
 from train.latents import least_squares
 
 PARENT_PRIOR_WORDS = 20_000  # the parent's word frequencies count as a corpus of this size
-_OWN_TO_A_CORPUS = ("embeddings", "style_", "word_space", "hint_input", "projection", "residual_output", "adapter")
+_OWN_TO_A_CORPUS = (
+    "embeddings",
+    "style_",
+    "word_biases",
+    "word_space",
+    "hint_input",
+    "projection",
+    "residual_output",
+    "adapter",
+)
 
 
 def _spelled(entry: Entry, parent: Vocabulary) -> Entry:
@@ -84,9 +100,11 @@ def adapt(
     network = new_network(corpus, vocabulary, sources, replace(config, quick=False), noise_vectors, prior_counts)
     _inherit(network, old)
     network.embeddings.copy_(old.embeddings[places].where(known, guessed(old.embeddings)))
+    same_width = network.style_table.shape[1] == old.style_table.shape[1]
     for style, row in zip(parent.style_names, old.style_table, strict=True):
-        if style in corpus.styles and config.personalisation == old.config.personalisation:
+        if style in corpus.styles and config.personalisation == old.config.personalisation and same_width:
             network.style_table[corpus.styles.index(style)] = row
+    set_word_biases(network, corpus, vocabulary)
     same_hints = (corpus.attributes, network.config.brackets) == (parent.attributes, old.config.brackets)
     if network.hint_input and old.hint_input and same_hints:
         network.hint_input.weight.copy_(old.hint_input.weight)

@@ -22,6 +22,8 @@ from train.schedules import log_sigmas
 VECTOR_SOURCE = "distilbert/distilbert-base-uncased"
 EASY_FIRST_GAINS = (1.7, 1.25, 1.0)  # by importance bucket, easiest first
 ENOUGH_SHORT_DOCUMENTS = 50
+STYLE_APART = 3.0  # the logit of a new style's own personality
+CHANCE_USES = 2.0  # added to a word's uses and to those expected, so that a few say little
 JITTER = 0.25  # words made of the same pieces ("." and "...") would otherwise share a vector
 
 
@@ -93,7 +95,26 @@ def new_network(
         space.log_sigmas.copy_(log_sigmas(space, config.noise_schedule))
     if config.easy_first == "gain":
         network.word_space.gains.copy_(easy_first_gains(importance, counts))
+    if config.style_words and config.personalisation == "player":  # far apart, so that each can have its own biases
+        network.style_logits.copy_(STYLE_APART * torch.eye(*network.style_logits.shape))
+    set_word_biases(network, corpus, vocabulary)
     return network
+
+
+@torch.no_grad()
+def set_word_biases(network: Network, corpus: Corpus, vocabulary: Vocabulary) -> None:
+    """To how much more often each style uses each word than the corpus does.
+
+    Counting finds at once what a small corpus would be memorised before the personalities had learned.
+    """
+    if not network.config.style_words:
+        return
+    ids, styles = corpus.ids_in(vocabulary), corpus.document_styles.repeat(np.diff(corpus.document_offsets))
+    each = [ids[(styles == style) & (ids >= 0)] for style in range(len(corpus.styles))]
+    counts = torch.stack([torch.from_numpy(np.bincount(own, minlength=len(vocabulary))) for own in each]).float()
+    expected = counts.sum(1, keepdim=True) * (counts / counts.sum(1, keepdim=True)).mean(0)  # (K, V)
+    lift = ((counts + CHANCE_USES) / (expected + CHANCE_USES)).log()
+    network.word_biases.copy_((network.gammas().pinverse() @ lift).T)
 
 
 def describe_styles(corpus: Corpus) -> list[Style]:
@@ -105,8 +126,7 @@ def describe_styles(corpus: Corpus) -> list[Style]:
         own = corpus.document_styles == index
         short = own & (sizes <= MAX_LENGTH)
         if short.sum() >= min(ENOUGH_SHORT_DOCUMENTS, own.sum() / 2):
-            weights = corpus.document_weights[short]
-            lengths = np.bincount(sizes[short], weights / weights.max(), MAX_LENGTH + 1)
+            lengths = np.bincount(sizes[short], corpus.document_weights[short], MAX_LENGTH + 1)
         else:  # nearly all documents are too long to write whole, so the model writes sentences
             lengths = np.bincount(sentence_sizes[sentence_styles == index].clip(max=MAX_LENGTH), None, MAX_LENGTH + 1)
         tags = np.bincount(corpus.tags[own.repeat(sizes)], minlength=len(TAGS))

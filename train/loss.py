@@ -62,7 +62,7 @@ class DenoisingLoss(nn.Module):
 
         def predict(tags: Stream, words: Stream) -> tuple[Tensor, Tensor, Tensor]:
             context = network(tags, words, *prepared)
-            word_logits = word_evidence.addmm(context.words.flatten(0, 1), embeddings.T)
+            word_logits = word_evidence.addmm(context.words.flatten(0, 1), network.output_table().T)
             return tag_evidence + context.tags, word_logits, context.residual
 
         def mean(word_logits: Tensor, table: Tensor) -> Tensor:

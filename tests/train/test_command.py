@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import create_autospec
 
@@ -21,10 +22,8 @@ from core.checkpoint import Checkpoint
 from demo.space import write_space
 from train import __main__ as command
 from train import adapt, initialise, plan, push
-from train.corpus import Corpus
 from train.run import STATE, Budget, run
 from train.trainer import Recipe, Trainer
-from train.windows import both_sides
 
 NOUNS = ["pizza", "soup", "waiter", "salad", "room", "coffee", "bread", "parrot"]
 STYLES = {"pirate": ["salty", "cursed", "sunken", "briny"], "positive": ["great", "lovely", "superb", "fresh"]}
@@ -63,24 +62,31 @@ def trained(train, tmp_path_factory):
     return out
 
 
-def test_a_model_gains_the_corpus_words_and_styles_and_keeps_its_own(trained, tiny):
+def test_a_model_gains_the_corpus_words_and_styles(trained, tiny):
     model = core.load(trained)
-    assert model.styles == ["pirate", "positive", "negative"]
+    assert model.styles == ["pirate", "positive"]
     assert set(model.vocabulary.words) == {*tiny.vocabulary.words, "parrot", *STYLES["pirate"]}
     assert "parrot" in model.generate(keywords="parrot", n=1)[0].text.lower()
     assert (trained / "losses.png").read_bytes().startswith(b"\x89PNG")
     assert (trained / "samples.txt").read_text().count("pirate: ") == 5
-    assert "pirate, positive, negative" in (trained / "README.md").read_text()
+    assert "pirate, positive" in (trained / "README.md").read_text()
     losses = np.loadtxt(trained / "losses.csv", delimiter=",", skiprows=1)[:, 2]
     assert Checkpoint.load(trained).runs[-1].validation_loss == losses.min() < losses[0]
 
 
-def test_old_styles_are_rehearsed_a_little_and_never_validated(trained):
-    corpus, checkpoint = Corpus.load(trained), Checkpoint.load(trained)
-    training, validation = both_sides(corpus, checkpoint, every_text=True)
-    shares = np.bincount(corpus.document_styles[training.table[:, 0]], np.diff(training.cumulative))
-    assert shares[2] / shares.sum() == pytest.approx(plan.REHEARSED_SHARE, abs=0.03)
-    assert 2 not in corpus.document_styles[validation.table[:, 0]]
+@pytest.mark.parametrize("styles", [2, 11])
+def test_each_style_starts_with_a_bias_towards_its_own_words(train, corpus, tiny_folder, styles):
+    awful = [entry.word for entry in corpus.lexicon].index("awful")
+    says_awful = np.add.reduceat(corpus.words == awful, corpus.document_offsets[:-1]) > 0
+    labels = np.where(says_awful, 0, 1 + np.arange(len(says_awful)) % (styles - 1))
+    own, parent = (
+        replace(corpus, styles=list(map(str, range(styles))), document_styles=labels),
+        Checkpoint.load(tiny_folder),
+    )
+    network = plan.first_checkpoint(own, parent.vocabulary.words, parent, seed=0).network
+    first, *others = network.gammas() @ network.word_biases[parent.vocabulary.ids["awful"]]
+    assert first > 0.5 > -1 > max(others)
+    assert (network.gammas() @ network.word_biases[parent.vocabulary.ids["was"]]).abs().max() < 0.2
 
 
 def test_from_scratch_has_only_the_corpus_words_and_styles(train, tmp_path):
@@ -96,31 +102,31 @@ def test_a_model_is_overwritten_only_when_asked(train, trained, tiny_folder, tmp
     train(out)
     for folder in (out, other):
         with pytest.raises(SystemExit, match=r"already holds a model.*--overwrite"):
-            train(folder, "--drop-old-styles")
+            train(folder, "--from-scratch")
     assert (out / "weights.safetensors").read_bytes() == weights
     (out / "notes.txt").write_text("mine")
-    train(out, "--drop-old-styles", "--overwrite", "--minutes", "0.01")
-    assert core.load(out).styles == list(STYLES)
+    train(out, "--from-scratch", "--overwrite", "--minutes", "0.01")
+    assert "awful" not in core.load(out).vocabulary.ids
     assert (out / "notes.txt").read_text() == "mine"
 
 
 @pytest.mark.parametrize("failing", ["state.safetensors", "weights.safetensors", "model.json"])
 @pytest.mark.parametrize("saves", [0, 1])
 def test_a_full_disk_leaves_the_run_resumable(train, tmp_path, monkeypatch, failing, saves):
-    replace, left = Path.replace, iter(range(saves, -1, -1))
+    rename, left = Path.replace, iter(range(saves, -1, -1))
 
     def fill_up(draft, path):
         if path.name == failing and not next(left):
             raise OSError("No space left on device")
-        return replace(draft, path)
+        return rename(draft, path)
 
     monkeypatch.setattr(plan, "schedule_for", lambda *_, **__: (Budget(steps=10), Recipe(batch_words=64)))
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", fill_up)
         with pytest.raises(SystemExit, match="No space left"):
-            train(tmp_path, "--drop-old-styles")
+            train(tmp_path)
     assert not saves or core.load(tmp_path).generate(n=1)[0].text
-    train(tmp_path, "--drop-old-styles")
+    train(tmp_path)
     assert [each.steps for each in Checkpoint.load(tmp_path).runs] == [10]
 
 
