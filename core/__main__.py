@@ -22,7 +22,7 @@ def parse_styles(flags: Sequence[str] | None) -> dict[str, float] | None:
         return None
     weights: dict[str, float] = {}
     for flag in flags:
-        name, equals, weight = flag.partition("=")
+        name, equals, weight = flag.rpartition("=") if "=" in flag else (flag, "", "")
         if name in weights:
             raise InputError(f"The style {name} is given twice. Give each style one weight.")
         try:

@@ -58,7 +58,8 @@ class Job:
         cooled = request.solver == "cooled"
         quick = config.quick and cooled and times == (0, 1) and not any(getattr(request, name) for name in _CONSTRAINTS)
         steps = request.steps or (QUICK_STEPS if quick else FULL_STEPS)
-        schedule = Schedule.of(steps, *times, request.strength if sources else 1.0, haste_of(steps) * cooled)
+        start, haste = (request.strength, 0.0) if sources else (1.0, haste_of(steps) * cooled)
+        schedule = Schedule.of(steps, *times, start, haste)
         direct = request.control != "classifier"
         tags = [FREE if tag is None else tag for tag in constraints.tags]
         tagged = max(tags, default=FREE) >= 0

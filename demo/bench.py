@@ -24,8 +24,9 @@ VIEWS = (  # a tab, a button on it, and what that changes
     ("Tour", "3. Overlap", ".samples"),
     ("Tour", "5. Shared personalities", ".samples"),
     ("Export", "Link and code", "#views"),
-    ("Sweep", "Sweep", "#sweep-texts table"),
+    ("Sweep", "Sweep", "#sweep-texts table"),  # to its first place; it then shows its progress
 )
+FILES = ("Texts as CSV", "Texts as JSONL", "Playback as HTML", "Chosen text as GIF")
 # Resolves once the result has changed and the browser has drawn a frame.
 _TIME_A_CLICK = """async (button, result) => {
     const first = () => document.querySelector(result)?.textContent;
@@ -76,7 +77,17 @@ def running_app(arguments: Sequence[str]) -> Iterator[tuple[str, subprocess.Pope
 
 def view_seconds(page: Page) -> dict[str, float]:
     """From a click to its result on the screen."""
-    times = {}
+    page.get_by_role("button", name="Branch from here").click()
+    page.get_by_label("Denoising step", exact=True).fill("5")
+    page.get_by_label("New word").fill("soup")
+    times = {"Branch": page.get_by_role("button", name="Denoise on").evaluate(_TIME_A_CLICK, ".samples")}
+    times["Words"] = page.get_by_role("tab", name="Words").evaluate(_TIME_A_CLICK, "#words-plot .textpoint")
+    page.get_by_role("tab", name="Export").click()
+    for button in FILES:
+        started = time.perf_counter()
+        with page.expect_download():
+            page.get_by_role("button", name=button).click()
+        times[button] = time.perf_counter() - started
     for tab, button, result in VIEWS:
         page.get_by_role("tab", name=tab).click()
         times[button] = page.get_by_role("button", name=button, exact=True).evaluate(_TIME_A_CLICK, result)

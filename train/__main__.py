@@ -17,6 +17,7 @@ from train.intake import MAX_ROWS, Intake, take_in
 from train.prepare import prepare
 from train.reading import add_reading_options, reading_options
 from train.run import SAMPLES, STATE, run
+from train.tagging import load_tagger
 
 FORMAT_VERSION = 1
 RUN, REPORT = "run.json", "read.txt"
@@ -109,6 +110,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if options.dry_run:
             return
         out, size = options.out, intake.words.total()
+        load_tagger()  # fail before anything is overwritten
         _claim(out, _identity(intake, options), overwrite=options.overwrite)
         if not (out / FILES[-1]).exists():
             write_atomically(out / REPORT, f"{intake.details()}{intake.summary()}\n".encode())

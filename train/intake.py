@@ -160,7 +160,8 @@ def take_in(sources: Sequence[Path], options: ReadOptions, styles: Sequence[str]
     if missing := wanted - by_style.keys():
         raise unknown("style", min(missing), list(by_style))
     for style, texts in by_style.items():
-        _check_english(style, texts)
+        if len(texts) >= FEWEST_ROWS:  # fewer are refused for that
+            _check_english(style, texts)
         intake.lengths[style] = []
     by_style.clear()
     found.reverse()  # popped, so that raw texts are freed as their tidy ones are made

@@ -118,7 +118,7 @@ def without_words(rows: Sequence[Row], words: Sequence[str]) -> list[Row]:
 def prepare(rows: Sequence[Row], *, with_brackets: bool = False) -> Corpus:
     processes = min(os.cpu_count() or 1, 8, 1 + len(rows) // ROWS_PER_PROCESS)
     tagged = tag_texts([row.text for row in rows], processes=processes, with_brackets=with_brackets)
-    return build_corpus(rows, tqdm(tagged, "tagging", len(rows), unit="text", disable=None))
+    return build_corpus(rows, tqdm(tagged, "tagging", len(rows), unit="text", mininterval=1))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -69,7 +69,8 @@ def read_rows(source: Path, options: ReadOptions | None = None) -> list[Row]:
 
 def label_name(typed: str) -> str:
     """A spreadsheet's 1.0 is 1."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(straighten(typed).lower().split()))
+    name = "".join(filter(str.isprintable, " ".join(straighten(typed).lower().split())))
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", name)
 
 
 def _cell(record: Mapping[str, Any], column: str, place: str) -> str:

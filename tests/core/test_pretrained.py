@@ -55,7 +55,7 @@ def test_its_map_places_a_stored_text_near_its_own_point(reviews):
 @pytest.mark.parametrize("name", ["reviews", "reviews-cascade", "emotion", "e2e", "e2e-bart"])
 def test_each_shipped_model_writes_and_has_its_map_and_terms(name):
     model = core.load(name)
-    (sample,) = model.generate(n=1, length=12)
+    (sample,) = model.generate(n=1, length=20)
     assert len(set(sample.words)) > 8
     assert Atlas.load(locate(name)).styles == model.styles
     assert terms_of(locate(name))

@@ -1,10 +1,16 @@
+import pickle
+import sys
 from dataclasses import asdict
+from types import SimpleNamespace
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
+
+from core import Request
+from demo.served import GPU_SECONDS, Served
 
 
 @pytest.fixture(scope="module")
@@ -56,3 +62,23 @@ def test_concurrent_calls_get_what_their_seeds_give_alone(client, reviews):
 def test_bad_input_names_the_cause(client, bad, message):
     with pytest.raises(AppError, match=message):
         client.predict(**bad, api_name="/generate")
+
+
+def test_on_zerogpu_every_run_goes_through_spaces(tiny, monkeypatch):
+    calls = []
+
+    def lend(duration):
+        def wrap(function):
+            def in_another_process(*arguments, **options):
+                calls.append(duration)
+                arguments, options = pickle.loads(pickle.dumps((arguments, options)))
+                return pickle.loads(pickle.dumps(function(*arguments, **options)))
+
+            return in_another_process
+
+        return wrap
+
+    monkeypatch.setattr("demo.served.ZERO_GPU", True)
+    monkeypatch.setitem(sys.modules, "spaces", SimpleNamespace(GPU=lend))
+    assert [each.sample for each in Served("tiny", tiny).trace(Request())] == tiny.generate()
+    assert calls == [GPU_SECONDS]

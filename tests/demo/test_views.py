@@ -44,21 +44,29 @@ def test_the_tour_sets_the_controls_and_runs_the_model(page, reviews):
     picture.click(position={"x": 9, "y": picture.bounding_box()["height"] / 4})
     expect(page.locator(".counter")).to_have_text("step 6 / 24")
     press(page, "3. Overlap")
-    expect_texts(page, written(t1=0.5, t2=0.5), written())
+    expect_texts(page, written(t1=0.5, t2=0.5), written(steps=24))
     press(page, "4. Easy-first")
-    expect_texts(page, written(easy_first=0), written(easy_first=1))
+    expect_texts(page, written(easy_first=0, steps=24), written(easy_first=1, steps=24))
     expect(page.locator(".map")).to_have_count(2)
     press(page, "5. Shared personalities")
     expect(page.locator(".attention canvas")).to_have_count(2)
     assert page.locator(".attention canvas").evaluate_all("all => all.map(each => each.width)") == [24, 8]
     press(page, "6. Unseen styles")
-    expect_texts(page, written(style={"positive": 0.5, "negative": 0.5}), written(style={"negative": 2}))
+    expect_texts(page, *(written(style=mix, steps=24) for mix in ({"positive": 0.5, "negative": 0.5}, {"negative": 2})))
+
+
+def test_steps_can_be_typed_and_left_empty_again(page, reviews):
+    page.get_by_role("button", name="Sampling").click()
+    for typed, steps in (("30", 30), ("", None)):
+        page.get_by_label("Steps", exact=True).fill(typed)
+        page.keyboard.press("Enter")
+        expect_texts(page, *reviews.generate(steps=steps))
 
 
 def test_a_comparison_marks_the_words_that_differ(page, reviews):
     press(page, "Compare", tab="Compare")
-    (first,) = reviews.generate(n=1)
-    (second,) = reviews.generate(n=1, style="negative", length=len(first.words))
+    (first,) = reviews.generate(n=1, steps=24)
+    (second,) = reviews.generate(n=1, style="negative", length=len(first.words), steps=24)
     expect_texts(page, first, second)
     differing = [b for a, b in zip(first.words, second.words, strict=True) if a.lower() != b.lower()]
     expect(page.locator(".stage").nth(1).locator(".word.differs")).to_have_text(differing)
@@ -81,7 +89,7 @@ def test_a_branch_is_made_and_attention_opened_by_keyboard(page, reviews):
     expect(page.locator(".differs")).to_have_count(0)
     page.get_by_role("button", name="Attention", exact=True).press("Enter")
     expect(page.locator(".attention .down")).to_contain_text("soup")
-    expect(page.locator(".counter")).to_have_text("step 5 / 24")
+    expect(page.locator(".counter")).to_have_text(f"step 5 / {QUICK_STEPS}")
 
 
 def test_ones_own_sentence_is_rewritten_noised_and_borrowed_from(page, reviews):

@@ -49,11 +49,11 @@ def test_another_kind_of_network_inherits_the_weights_that_it_shares(store_tiny,
 def test_a_copy_can_be_guided_for_longer(tiny, tiny_folder, tmp_path):
     pack.main([str(tiny_folder), "--out", str(tmp_path), "--guided-above", "0.4"])
     own, longer = (
-        model.trace(core.Request(n=1, steps=10))[0].words for model in (tiny, core.load(tmp_path, device="cpu"))
+        model.trace(core.Request(n=1, steps=24))[0].words for model in (tiny, core.load(tmp_path, device="cpu"))
     )
-    gentler = tiny.trace(core.Request(n=1, steps=10, guidance=2.5))[0].words
+    gentler = tiny.trace(core.Request(n=1, steps=24, guidance=2.5))[0].words
     assert not (own.probabilities[0] == longer.probabilities[0]).all()
-    assert (gentler.probabilities == longer.probabilities).all((1, 2)).tolist()[:4] == [True] * 3 + [False]
+    assert (gentler.probabilities == longer.probabilities).all((1, 2)).tolist()[:9] == [True] * 8 + [False]
 
 
 def test_an_int8_copy_is_smaller_and_predicts_the_same(reviews, tmp_path):

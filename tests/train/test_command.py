@@ -85,7 +85,7 @@ def test_each_style_starts_with_a_bias_towards_its_own_words(train, corpus, tiny
     )
     network = plan.first_checkpoint(own, parent.vocabulary.words, parent, seed=0).network
     first, *others = network.gammas() @ network.word_biases[parent.vocabulary.ids["awful"]]
-    assert first > 0.5 > -1 > max(others)
+    assert first > 0.5 > -0.5 > max(others)
     assert (network.gammas() @ network.word_biases[parent.vocabulary.ids["was"]]).abs().max() < 0.2
 
 

@@ -84,7 +84,7 @@ def test_each_papers_preset_trains_and_samples(corpus, tmp_path, monkeypatch, na
             recipe=replace(PRESETS[name].recipe, batches_per_step=1, batch_words=16),
         ),
     )
-    monkeypatch.setattr("train.run._sample_texts", lambda checkpoint: "")
+    monkeypatch.setattr("train.run._sample_texts", lambda *_: "")
     corpus.save(tmp_path)
     fit.main([str(tmp_path), "--out", str(tmp_path / "out"), "--preset", name, "--steps", "2", "--no-atlas"])
     network = Checkpoint.load(tmp_path / "out").network
