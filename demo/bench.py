@@ -32,7 +32,8 @@ _TIME_A_CLICK = """async (button, result) => {
     const first = () => document.querySelector(result)?.textContent;
     const before = first(), started = performance.now();
     button.click();
-    do await new Promise(requestAnimationFrame); while (first() === before && performance.now() - started < 60000);
+    do await new Promise(requestAnimationFrame); while (first() === before && performance.now() - started < 30000);
+    if (first() === before) throw Error(`${result} did not change`);
     return (performance.now() - started) / 1000;
 }"""
 

@@ -120,9 +120,7 @@ class Controls:
             self.fields |= {
                 "variety": setting("variety", "Fluency to variety"),
                 "guidance": setting("guidance", "Guidance", 0.1),
-                "steps": gr.Number(
-                    None, label="Steps", info=f"{HELP['steps']} 2 to {MAX_STEPS}.", placeholder="as suits the model"
-                ),
+                "steps": gr.Number(0, label="Steps", info=f"{HELP['steps']} 2 to {MAX_STEPS}, or 0 for the default."),
                 "solver": _choice("solver", "Solver"),
                 "n": setting("n", "Samples", 1, MAX_PLAYED_SAMPLES),
                 "candidates": setting("candidates", "Candidates per sample", 1, MAX_CANDIDATES),
@@ -144,6 +142,7 @@ class Controls:
 
     def request(self, values: Mapping[Any, Any]) -> Request:
         settings = {name: values[field] for name, field in self.fields.items()}
+        settings["steps"] = settings["steps"] or None
         if values[self.use_gamma]:
             return Request(gamma=[values[slider] for slider in self.gamma], **settings)
         weights = {name: values[slider] for name, slider in zip(self.model.styles, self.styles, strict=True)}
@@ -162,7 +161,7 @@ class Controls:
         """The inverse of `request`."""
         times = phase_times(self.model.config.architecture, request.t1, request.t2)
         settings = {name: getattr(request, name) for name in self.fields} | dict(zip(("t1", "t2"), times, strict=True))
-        settings |= {name: str(settings[name] or "") for name in CONSTRAINT_HELP}
+        settings |= {name: str(settings[name] or "") for name in CONSTRAINT_HELP} | {"steps": request.steps or 0}
         if request.gamma is None:
             weights = zip(self.styles, style_weights(request.style, self.model.styles), strict=True)
         else:

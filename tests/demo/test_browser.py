@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from core import TAGS, Request
-from core.config import QUICK_STEPS
+from core.config import FULL_STEPS
 
 
 def button(page, name):
@@ -53,7 +53,7 @@ def test_the_keyboard_plays_a_cascade_through_its_phases(page, reviews):
     page.locator(".player").focus()
     for key in ("Home", "ArrowRight", "ArrowRight", "ArrowDown"):
         page.keyboard.press(key)
-    expect(page.locator(".counter")).to_have_text(f"step 2 / {QUICK_STEPS}")
+    expect(page.locator(".counter")).to_have_text(f"step 2 / {FULL_STEPS}")
     expect(page.locator(".phase")).to_have_text("Phase 1: syntax alone")
     assert set(page.locator(".cell .word").all_text_contents()) == {"···"}
     page.keyboard.press("Space")

@@ -11,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from core import Request
-from core.config import QUICK_STEPS
+from core.config import FULL_STEPS, QUICK_STEPS
 from core.own_style import OwnStyle
 from demo.tabs.sentence import EXAMPLE
 from demo.tabs.sweep import PLACES
@@ -162,7 +162,7 @@ def test_every_export_holds_the_texts_as_text(page, typed, tmp_path):
     assert [(each["text"], each["settings"]["style"]["negative"]) for each in records] == [
         (each.text, 0.5) for each in typed
     ]
-    assert Image.open(saved("Chosen text as GIF")).n_frames == QUICK_STEPS + 1
+    assert Image.open(saved("Chosen text as GIF")).n_frames == FULL_STEPS + 1
     playback = saved("Playback as HTML")
 
     press(page, "Link and code")
