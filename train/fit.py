@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
@@ -127,6 +128,7 @@ def tune_process() -> None:
     # Each text length has its own matrix kernels: more in all than oneDNN keeps by default.
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(cache, "8192")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # they print users' words
     keep_freed_memory()
     torch.set_flush_denormal(True)  # sharp posteriors are full of them, and they are slow
 

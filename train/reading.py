@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from core.content import Attribute, field_name
 from core.errors import InputError, shown
@@ -69,7 +70,7 @@ def read_rows(source: Path, options: ReadOptions | None = None) -> list[Row]:
 
 def label_name(typed: str) -> str:
     """A spreadsheet's 1.0 is 1."""
-    name = "".join(filter(str.isprintable, " ".join(straighten(typed).lower().split())))
+    name = "".join(filter(str.isprintable, " ".join(straighten(normalize("NFKC", typed)).lower().split())))
     return re.sub(r"^(-?\d+)\.0+$", r"\1", name)
 
 

@@ -35,7 +35,8 @@ def page(browser, address):
     """Offline but for the app, on a projector's screen. Any script or console error fails the test."""
     page = browser.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
     errors, leaving = [], []  # Gradio reports the requests that are cut off when a busy page is left
-    page.on("request", lambda call: call.is_navigation_request() and leaving.append(call))
+    page.add_init_script("addEventListener('beforeunload', () => console.debug('leaving'))")
+    page.on("console", lambda line: line.text == "leaving" and leaving.append(line))
     page.on("framenavigated", lambda _: leaving.clear())
     page.on("pageerror", lambda error: leaving or errors.append(error))
     page.on("console", lambda line: line.type == "error" and not leaving and errors.append((line.text, line.location)))
