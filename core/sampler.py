@@ -61,7 +61,7 @@ def denoise(
             keywords = keywords.within(words.free & present, words.held)
         (tag_input, tag_logits), (word_input, word_logits) = tags.observe(), words.observe()
         # A push on pure noise does little, so in a hurry it is left to the next step.
-        postponed = schedule.haste > 0 and before[1] == 1 and after[1] > guided_above
+        postponed = schedule.haste > 0 and step == 0 and after[1] > guided_above
         if guided and before[1] > guided_above and not postponed:
             inputs = (Stream(*(torch.cat([part, part]) for part in stream)) for stream in (tag_input, word_input))
             halves = (output.float().chunk(2) for output in network(*inputs, *guided))

@@ -135,8 +135,17 @@ def _check_english(style: str, texts: list[str]) -> None:
             )
 
 
+def _check_limits(size: int, rows: int = 0) -> None:
+    if size > MAX_CHARACTERS or rows > MAX_ROWS:
+        raise InputError(
+            f"The corpus is past the limit of {MAX_CHARACTERS // 10**6} MB or {MAX_ROWS:,} rows. "
+            "Read a part of it with --max-rows."
+        )
+
+
 def take_in(sources: Sequence[Path], options: ReadOptions, styles: Sequence[str], max_rows: int | None) -> Intake:
     """Whatever can be refused from the raw rows is refused before the slower work on their words."""
+    _check_limits(0 if max_rows else sum(source.stat().st_size for source in sources if source.is_file()))
     intake, wanted, size = Intake(), {label_name(style) for style in styles}, 0
     found: list[tuple[str, Row | Unusable]] = []
     by_style: defaultdict[str, list[str]] = defaultdict(list)
@@ -147,11 +156,7 @@ def take_in(sources: Sequence[Path], options: ReadOptions, styles: Sequence[str]
             by_style[row.style].append(row.text)
             size += len(row.text)
         found.append((place, row))
-        if size > MAX_CHARACTERS or len(found) > MAX_ROWS:
-            raise InputError(
-                f"The corpus is past the limit of {MAX_CHARACTERS // 10**6} million characters or {MAX_ROWS:,} rows. "
-                "Read a part of it with --max-rows."
-            )
+        _check_limits(size, len(found))
         if len(by_style) > MOST_STYLES:
             raise InputError(
                 f"There are over {MOST_STYLES} styles, such as {', '.join(map(shown, list(by_style)[:3]))}. Give the "

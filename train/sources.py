@@ -97,11 +97,11 @@ def _json_lines(lines: Iterable[str], path: Path) -> Records:
 
 
 def _under_header(header: Sequence[Any], rows: Iterable[tuple[str, Sequence[Any]]]) -> Records:
-    names = [folded(cell) for cell in header]
+    """Blank rows are passed over, and so is the header where it recurs."""
+    names, again = [folded(cell) for cell in header], [str(cell).strip().lower() for cell in header]
     for place, cells in rows:
-        if not all(folded(cell) == name for cell, name in zip(cells, names, strict=False)) and any(
-            str(cell).strip() for cell in cells
-        ):
+        typed = [str(cell).strip().lower() for cell in cells]
+        if any(typed) and typed != again:
             yield place, dict(zip(names, chain(cells, [""] * len(names)), strict=False))
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import signal
@@ -5,13 +6,14 @@ import subprocess
 import sys
 
 import pytest
+import safetensors.torch
 import torch
 
 import core
 from core.checkpoint import Checkpoint
 from core.storage import write_atomically
 from train import fit
-from train.run import Budget, run
+from train.run import STATE, Budget, run
 from train.trainer import Recipe, Trainer
 
 RECIPE = Recipe(batch_words=256, batches_per_step=1, learning_rate=0.02)
@@ -53,6 +55,15 @@ def test_an_interrupted_run_resumes_to_the_same_weights(new_tiny, corpus, tmp_pa
     run(resumed, corpus, tmp_path / "broken", Budget(steps=8), RECIPE)
     torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict())
     assert [each.steps for each in resumed.runs] == [8]
+
+
+def test_a_run_state_of_format_1_resumes(new_tiny, corpus, tmp_path):
+    run(new_tiny(), corpus, tmp_path, Budget(steps=2), RECIPE)
+    fields = {"format_version": 1, "steps": 2, "words": 9, "seconds": 1, "cpu_seconds": 1, "self_conditioning": True}
+    tensors = safetensors.torch.load((tmp_path / STATE).read_bytes())
+    safetensors.torch.save_file(tensors, tmp_path / STATE, {"progress": json.dumps(fields)})
+    progress = run(Checkpoint.load(tmp_path), corpus, tmp_path, Budget(steps=3), RECIPE)
+    assert [check.step for check in progress.checks] == [3]
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
