@@ -30,14 +30,14 @@ def _figure(title: str, traces: list[Any], **layout: Any) -> go.Figure:
     common = {
         "template": "none",
         "title": {"text": title, "x": 0.03, "font": {"size": 15}},
-        "height": 360,
-        "margin": {"l": 50, "r": 10, "t": 70, "b": 55},
+        "height": 400,
+        "margin": {"l": 50, "r": 10, "t": 40, "b": 55},
         "paper_bgcolor": "rgba(0, 0, 0, 0)",
         "plot_bgcolor": "rgba(0, 0, 0, 0)",
-        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0, "font": {"size": 11}},
+        "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom", "x": 0, "font": {"size": 11}},
         "font": {"family": "system-ui, sans-serif"},
     }
-    return go.Figure(traces, common | layout)
+    return go.Figure(traces, common | layout).update_xaxes(automargin=True)
 
 
 def _error_bars(counts: NDArray, totals: NDArray | int) -> dict[str, Any]:
@@ -175,7 +175,7 @@ def map_figure(
         marker = {"color": GENERATED_COLOUR, "symbol": "diamond", "size": 13, "line": {"color": "white", "width": 1.5}}
         hover = {"hovertext": [_plain(text) for text in texts], "hoverinfo": "text"}
         traces.append(go.Scatter(x=x, y=y, name="new texts", mode="markers", marker=marker, **hover))
-    place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0, "yanchor": "top", "showarrow": False}
+    place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0, "yanchor": "bottom", "showarrow": False}
     hidden = {"visible": False}
     notes = [{"text": _plain(note), **place}] if note else []
     return _figure("Map of sentence embeddings (UMAP)", traces, xaxis=hidden, yaxis=hidden, annotations=notes)
