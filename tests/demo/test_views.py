@@ -171,6 +171,7 @@ def test_every_export_holds_the_texts_as_text(page, typed, tmp_path):
     expect_texts(page, *typed)
     expect(page.get_by_label("range slider for negative")).to_have_value("0.5")
 
+    page.goto("about:blank")  # or the app's scripts would run on beside the file's
     page.set_content(playback.read_text())
     expect_texts(page, *typed)
     press(page, "Whole trajectory")
