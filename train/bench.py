@@ -31,7 +31,7 @@ from train.report import Scores, table
 from train.run import STATE
 
 BASELINES = {"GPT-2 Medium": "openai-community/gpt2-medium", "DistilGPT-2": "distilbert/distilgpt2"}
-BASELINE_BATCH = 64  # larger ones are no faster on a CPU, and their cache takes gigabytes
+BASELINE_BATCH = 64  # a larger one's cache takes gigabytes
 LONG_SECONDS = 5  # work that takes longer is timed once
 CONSTRAINTS: dict[str, dict[str, Any]] = {
     "pos": {"pos": "DET NOUN AUX ADJ PUNCT" + " _" * 19},

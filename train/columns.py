@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from core.errors import InputError, shown
 
-# In each pair, a name of the first kind wins outright. Among those of the second, there must be only one.
+# Names come in kinds, and an earlier kind wins. Within a kind only one may occur, but "text" wins over "ref".
 _TEXTS = (
     ("text", "ref"),
     ("sentence", "review", "review text", "content", "tweet", "message", "comment", "body", "post", "utterance"),
@@ -44,7 +44,7 @@ class Columns:
         return sum(map(bool, self.candidates([folded(cell) for cell in cells])))
 
     def header_among(self, rows: Sequence[Sequence[object]]) -> int:
-        """The first row that names the most. Failing any, the first of the widest: a title has one cell."""
+        """The first row that names the most. Failing any, the first with two cells: a title has one."""
         widths = [sum(bool(str(cell).strip()) for cell in row) for row in rows]
         found = [self.found_in(row) * (width > 1) for row, width in zip(rows, widths, strict=True)]
         return found.index(max(found)) if any(found) else [min(each, 2) for each in widths].index(min(max(widths), 2))

@@ -77,10 +77,9 @@ class Scorer:
         cache: Path,
     ) -> None:
         self.writers, self.training = writers, training
-        styles, referenced = next(iter(writers.values())).styles, {row.style for row in reference}
-        self.styles = [style for style in styles if style in referenced] or styles
+        self.styles = next(iter(writers.values())).styles
         for name, writer in writers.items():
-            if not set(writer.styles) >= set(self.styles):
+            if sorted(writer.styles) != sorted(self.styles):
                 raise InputError(f"{name} has other styles than the first model. Evaluate it on its own.")
         for name, rows in (("reference", reference), ("training", training)):
             for style in self.styles:

@@ -97,7 +97,6 @@ def new_network(
         network.word_space.gains.copy_(easy_first_gains(importance, counts))
     if config.style_words and config.personalisation == "player":  # far apart, so that each can have its own biases
         network.style_logits.copy_(STYLE_APART * torch.eye(*network.style_logits.shape))
-    set_word_biases(network, corpus, vocabulary)
     return network
 
 
@@ -140,4 +139,5 @@ def new_checkpoint(
     torch.manual_seed(seed)
     vocabulary = vocabulary or choose_vocabulary(corpus, config.vocabulary_size)
     network = new_network(corpus, vocabulary, pretrained_vectors(vocabulary.words), config)
+    set_word_biases(network, corpus, vocabulary)
     return Checkpoint(network, vocabulary, describe_styles(corpus), attributes=corpus.attributes)

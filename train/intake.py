@@ -40,11 +40,10 @@ class Intake:
 
     def add(self, place: str, row: Row) -> None:
         text = tidy(row.text)
-        sentences = list(_sentences(text))
         if not any(character.isalpha() for character in text):
             self.notes.append(Note(place, "dropped", "it has no words", shown(text)))
             return
-        pieces: list[_Span] = []
+        sentences, pieces = list(_sentences(text)), list[_Span]()
         for sentence in sentences:
             if len(sentence.words) > MAX_LENGTH:
                 outcome = "dropped" if len(sentences) == 1 else "partly dropped"

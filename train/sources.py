@@ -96,9 +96,12 @@ def _json_lines(lines: Iterable[str], path: Path) -> Records:
             raise InputError(f"{place} is not a JSON object: {shown(line.strip())}. Give one object a line.") from None
 
 
-def _under_header(header: Sequence[Any], rows: Iterable[tuple[str, Sequence[Any]]]) -> Records:
+def _under_header(
+    header: Sequence[Any], rows: Iterable[tuple[str, Sequence[Any]]], columns: Columns, path: Path
+) -> Records:
     """Blank rows are passed over, and so is the header where it recurs."""
     names, again = [folded(cell) for cell in header], [str(cell).strip().lower() for cell in header]
+    columns.choose(names, str(path))  # here, because a record could not show a name that stands twice
     for place, cells in rows:
         typed = [str(cell).strip().lower() for cell in cells]
         if any(typed) and typed != again:
@@ -114,7 +117,6 @@ def _delimited(opening: list[str], rest: Iterator[str], path: Path, columns: Col
     splits = [next(reader_of([opening[line]], delimiter=separator), []) for line, separator in places]
     chosen = columns.header_among(splits)
     (above, separator), header = places[chosen], splits[chosen]
-    columns.choose([folded(cell) for cell in header], str(path))
     reader = reader_of(chain(opening[above + 1 :], rest), delimiter=separator, strict=True)
 
     def rows() -> Iterator[tuple[str, list[str]]]:
@@ -131,7 +133,7 @@ def _delimited(opening: list[str], rest: Iterator[str], path: Path, columns: Col
                 "quotes inside it."
             ) from None
 
-    yield from _under_header(header, rows())
+    yield from _under_header(header, rows(), columns, path)
 
 
 def _check_size(size: int, path: Path) -> None:
@@ -163,8 +165,8 @@ def _workbook(path: Path, options: ReadOptions) -> Records:
         raise InputError(f"{path} has the sheets {', '.join(map(shown, labelled or sheets))}. Choose with --subset.")
     for name in labelled or sheets:
         header, *rows = sheets[name][headers[name] :]
-        options.columns.choose([folded(cell) for cell in header], str(path))
-        yield from _under_header(header, ((f"{path}, row {n}", row) for n, row in enumerate(rows, headers[name] + 2)))
+        placed = ((f"{path}, row {number}", row) for number, row in enumerate(rows, headers[name] + 2))
+        yield from _under_header(header, placed, options.columns, path)
 
 
 def _with_class_names(rows: Iterable[dict[str, Any]], features: Any, source: object) -> Records:
