@@ -42,6 +42,7 @@ class BatchRun:
             conditions, starts, keywords = self._inputs()
             steps = denoise(
                 model.network,
+                model.network if probe else model.forward,  # a replay could not fill the probe
                 conditions,
                 starts,
                 keywords,

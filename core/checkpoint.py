@@ -13,7 +13,7 @@ from core.network import Network
 from core.storage import read_json, reading, write_atomically, write_json
 from core.vocabulary import Entry, Vocabulary
 
-FORMAT_VERSION = 3  # version 1 lacks the attributes, and earlier versions lack settings whose defaults describe them
+FORMAT_VERSION = 4  # version 1 lacks the attributes, and earlier versions lack settings whose defaults describe them
 HEADER, WEIGHTS = "model.json", "weights.safetensors"
 SCALE = ".scale"  # a matrix stored in int8 has its rows' scales under its own name plus this
 SMALLEST_QUANTISED = 16_384

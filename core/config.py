@@ -8,6 +8,7 @@ from core.errors import unknown
 MAX_LENGTH = 64
 MAX_KEYWORDS = 24
 FULL_STEPS, QUICK_STEPS = 24, 11
+GUIDANCE, GRADED_GUIDANCE = 4.0, 1.0
 GUIDED_ABOVE = 0.7  # by this text clock a style is mostly decided, and guidance would only cost its second pass
 LABELS = ("SBAR", "S", "VP", "PP", "NP", "ADJP", "ADVP", "WHNP", "NML", "QP")  # of phrases; the order is stored
 ENCODERS = {"bart": "facebook/bart-base", "bert": "google-bert/bert-base-uncased"}
@@ -66,6 +67,8 @@ class NetworkConfig:
     dropout: float = 0.0
     guided_above: float = GUIDED_ABOVE
     quick: bool = False  # whether plain requests take QUICK_STEPS by default, and then only its commoner words
+    graded: bool = False  # whether training scales each text's γ by how plainly it shows its style
+    calibrated: bool = False  # whether it has corrections to the words that it writes too often or too seldom
 
     def __post_init__(self) -> None:
         for name, choices in KINDS.items():
@@ -75,6 +78,11 @@ class NetworkConfig:
     @property
     def attention_width(self) -> int:
         return self.heads * self.head_width
+
+    @property
+    def guidance(self) -> float:
+        """For a request that names none."""
+        return GRADED_GUIDANCE if self.graded else GUIDANCE
 
     @property
     def has_syntax(self) -> bool:

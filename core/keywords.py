@@ -58,7 +58,7 @@ def placements(log_odds: Tensor, sizes: list[int], *, best_only: bool) -> Tensor
         after.insert(0, total((after[0] + start)[:, None] + gap, 2))
     scores = torch.stack(before) + torch.stack(starts) + torch.stack(after)  # (phrases, B, L)
     # Among tied placements argmax takes each phrase's leftmost, and those always fit together.
-    shares = F.one_hot(scores.argmax(-1), length).float() if best_only else scores.softmax(-1)
+    shares = (scores.argmax(-1, keepdim=True) == position).float() if best_only else scores.softmax(-1)
     return torch.stack(
         [share.roll(offset, 1) for size, share in zip(sizes, shares, strict=True) for offset in range(size)], -1
     )

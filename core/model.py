@@ -16,6 +16,7 @@ from core.classifier import Classifier
 from core.config import FULL_STEPS
 from core.constraints import split_sentence
 from core.errors import InputError, unknown
+from core.graphs import CudaRecorder, Replayer
 from core.hardware import choose_device, fastest_dtype
 from core.job import Job
 from core.mbr import least_risky
@@ -46,7 +47,7 @@ def _frozen(module: Module, device: torch.device) -> Module:
 
 
 class Model:
-    """Holds no state between calls, so threads may share one."""
+    """No call affects another, so threads may share one."""
 
     def __init__(
         self, checkpoint: Checkpoint, classifier: Classifier | None = None, *, device: str | None = None
@@ -57,6 +58,7 @@ class Model:
         self.config = checkpoint.network.config
         self.gammas = checkpoint.network.gammas().detach().cpu()  # (K, R)
         self.network = _frozen(checkpoint.network, self.device)
+        self.forward = Replayer(self.network, CudaRecorder()) if self.device.type == "cuda" else self.network
         self.classifier = classifier and _frozen(classifier, self.device)
         self.common_words = 1 + int((self.network.word_space.log_prior.exp().cumsum(0) < COMMON_SHARE).sum())
         self.allowed_words = torch.tensor(

@@ -69,14 +69,14 @@ class Request:
     t2: float | None = None  # the text clock runs from t2 * T to 0
     easy_first: float = 0.5
     steps: int | None = None  # left out, they suit the model and the request
-    guidance: float = 4.0
+    guidance: float | None = None  # left out, it suits the model
     variety: float = 0.65  # 0 is the most fluent and 1 the most varied
     solver: Solver = "cooled"
     candidates: int = 1  # written for each sample; the one of minimum Bayes risk is kept
 
     def __post_init__(self) -> None:
         for name, bounds in BOUNDS.items():
-            if getattr(self, name) is not None or name not in ("t1", "t2", "steps"):
+            if getattr(self, name) is not None or name not in ("t1", "t2", "steps", "guidance"):
                 bounds.check(name, getattr(self, name))
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:

@@ -1,6 +1,6 @@
 """The reverse process. One loop serves every feature: a constraint is a position whose clock is held."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import torch
@@ -37,19 +37,23 @@ def _with_plain_half(conditions: Conditions, styles: int) -> Conditions | None:
 
 @torch.no_grad()
 def denoise(
-    network: Network, conditions: Conditions, starts: tuple[Start, Start], keywords: Keywords | None,
-    schedule: Schedule, request: Request, allowed_words: Tensor, guides: Sequence[Guide], probe: Probe | None = None,
+    network: Network, forward: Callable[..., Prediction], conditions: Conditions, starts: tuple[Start, Start],
+    keywords: Keywords | None, schedule: Schedule, request: Request, allowed_words: Tensor, guides: Sequence[Guide],
+    probe: Probe | None = None,
 ) -> Iterator[Step]:  # fmt: skip
-    """The last step's likeliest tags and words are the result."""
+    """`forward` runs the network. The last step's likeliest tags and words are the result."""
     embeddings, space, present = network.embeddings, network.word_space, conditions.present
     output_table, variety = network.output_table(), hurried_variety(request.variety, schedule.haste)
     tags = Walk.of_tags(network, starts[0], schedule.start, present)
     words = Walk(space, embeddings, starts[1], schedule.start, present, request.easy_first, allowed_words)
-    doubled = _with_plain_half(conditions, network.config.styles) if request.guidance != 1 else None
+    guidance = network.config.guidance if request.guidance is None else request.guidance
+    doubled = _with_plain_half(conditions, network.config.styles) if guidance != 1 else None
     unguided, guided = network.prepare(conditions, probe), doubled and network.prepare(doubled, probe)
-    penalties, guided_above, guidance, likeliest = None, 0.0, request.guidance, None  # the papers' solvers
+    penalties, guided_above, likeliest = None, 0.0, None  # the papers' solvers
     if request.solver == "cooled":
-        penalties = Penalties(space.log_prior, starts[1].held >= 0)
+        table = network.corrections
+        corrections = 0.0 if table is None else table[0] + conditions.gamma[0] @ table[1:]  # a batch has one style
+        penalties = Penalties(space.log_prior, starts[1].held >= 0, rarity_penalty(variety), corrections)
         guided_above = network.config.guided_above * schedule.start
         guidance = spread_guidance(guidance, network.config.guided_above)
 
@@ -64,14 +68,14 @@ def denoise(
         postponed = schedule.haste > 0 and step == 0 and after[1] > guided_above
         if guided and before[1] > guided_above and not postponed:
             inputs = (Stream(*(torch.cat([part, part]) for part in stream)) for stream in (tag_input, word_input))
-            halves = (output.float().chunk(2) for output in network(*inputs, *guided))
+            halves = (output.float().chunk(2) for output in forward(*inputs, *guided))
             context = Prediction._make(plain.lerp(own, guidance) for own, plain in halves)
         else:
-            context = network(tag_input, word_input, *unguided)
+            context = forward(tag_input, word_input, *unguided)
         word_query = (context.words / word_move.temperature).to(embeddings.dtype)
         word_logits.flatten(0, 1).addmm_(word_query.flatten(0, 1), output_table[: words.size].T)
         if penalties:
-            penalties.apply(word_logits, likeliest, rarity_penalty(variety))
+            penalties.apply(word_logits, likeliest)
         tag_posterior = (tag_logits + context.tags / tag_move.temperature).softmax(-1)
         word_posterior = word_logits.softmax(-1)
         if keywords:

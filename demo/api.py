@@ -25,7 +25,7 @@ def add_endpoint(models: Mapping[str, Served]) -> None:
         t2: float | None = None,
         easy_first: float = Request.easy_first,
         steps: int | None = None,
-        guidance: float = Request.guidance,
+        guidance: float | None = None,
         variety: float = Request.variety,
         candidates: int = Request.candidates,
         gamma: list[float] | None = None,

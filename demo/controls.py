@@ -119,7 +119,9 @@ class Controls:
         with gr.Accordion("Sampling", open=False):
             self.fields |= {
                 "variety": setting("variety", "Fluency to variety"),
-                "guidance": setting("guidance", "Guidance", 0.1),
+                "guidance": _slider(
+                    *BOUNDS["guidance"][:2], self.model.config.guidance, 0.1, "Guidance", HELP["guidance"]
+                ),
                 "steps": gr.Number(0, label="Steps", info=f"{HELP['steps']} 2 to {MAX_STEPS}, or 0 for the default."),
                 "solver": _choice("solver", "Solver"),
                 "n": setting("n", "Samples", 1, MAX_PLAYED_SAMPLES),
@@ -143,6 +145,8 @@ class Controls:
     def request(self, values: Mapping[Any, Any]) -> Request:
         settings = {name: values[field] for name, field in self.fields.items()}
         settings["steps"] = settings["steps"] or None
+        if settings["guidance"] == self.model.config.guidance:  # so that a model beside it takes its own
+            settings["guidance"] = None
         if values[self.use_gamma]:
             return Request(gamma=[values[slider] for slider in self.gamma], **settings)
         weights = {name: values[slider] for name, slider in zip(self.model.styles, self.styles, strict=True)}
@@ -162,6 +166,7 @@ class Controls:
         times = phase_times(self.model.config.architecture, request.t1, request.t2)
         settings = {name: getattr(request, name) for name in self.fields} | dict(zip(("t1", "t2"), times, strict=True))
         settings |= {name: str(settings[name] or "") for name in CONSTRAINT_HELP} | {"steps": request.steps or 0}
+        settings["guidance"] = self.model.config.guidance if request.guidance is None else request.guidance
         if request.gamma is None:
             weights = zip(self.styles, style_weights(request.style, self.model.styles), strict=True)
         else:

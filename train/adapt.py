@@ -97,7 +97,8 @@ def adapt(
         noise_vectors = codes[places].where(known, jittered)
     prior = old.word_space.log_prior.exp()
     prior_counts = PARENT_PRIOR_WORDS * prior[places].where(places >= 0, prior.min())
-    network = new_network(corpus, vocabulary, sources, replace(config, quick=False), noise_vectors, prior_counts)
+    config = replace(config, quick=False, calibrated=False)
+    network = new_network(corpus, vocabulary, sources, config, noise_vectors, prior_counts)
     _inherit(network, old)
     network.embeddings.copy_(old.embeddings[places].where(known, guessed(old.embeddings)))
     same_width = network.style_table.shape[1] == old.style_table.shape[1]

@@ -1,7 +1,7 @@
 """Time the product on this machine, and generation beside GPT-2's: python -m train.bench [--only PART ...]"""
 
 import argparse
-import json
+import copy
 import statistics
 import subprocess
 import sys
@@ -12,7 +12,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import safetensors
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 from transformers import AutoModelForCausalLM
@@ -29,9 +28,10 @@ from train.prepare import prepare
 from train.reading import Row
 from train.report import Scores, table
 from train.run import STATE
+from train.trainer import Progress
 
 BASELINES = {"GPT-2 Medium": "openai-community/gpt2-medium", "DistilGPT-2": "distilbert/distilgpt2"}
-BASELINE_BATCH = 64  # a larger one's cache takes gigabytes
+CPU_BASELINE_BATCH = 64  # a larger one's cache takes gigabytes, and only a GPU gains by it
 LONG_SECONDS = 5  # work that takes longer is timed once
 CONSTRAINTS: dict[str, dict[str, Any]] = {
     "pos": {"pos": "DET NOUN AUX ADJ PUNCT" + " _" * 19},
@@ -59,6 +59,8 @@ def _matrix_rate(device: torch.device) -> float:
 
 def _operations(model: Model, length: int) -> int:
     """In one text's products with weights."""
+    model = copy.copy(model)
+    model.forward = model.network  # a CUDA graph's replays cannot be counted
     job = Job.of(Request(n=1, length=length), model)
     in_place = {torch.ops.aten.addmm_: lambda _, left, right, **__: 2 * left[0] * left[1] * right[1]}
     with FlopCounterMode(display=False, custom_mapping=in_place) as counter:
@@ -69,7 +71,8 @@ def _operations(model: Model, length: int) -> int:
 def _baseline_write(baseline: Any, n: int, length: int) -> None:
     start = baseline.config.bos_token_id
     exact = {"min_new_tokens": length, "max_new_tokens": length, "pad_token_id": start}
-    for prompt in torch.full((n, 1), start, device=baseline.device).split(BASELINE_BATCH):
+    batch = CPU_BASELINE_BATCH if baseline.device.type == "cpu" else n
+    for prompt in torch.full((n, 1), start, device=baseline.device).split(batch):
         baseline.generate(prompt, attention_mask=torch.ones_like(prompt), do_sample=True, **exact).tolist()
 
 
@@ -126,9 +129,8 @@ def training(model: Model, options: argparse.Namespace) -> Iterator[Scores]:
         out = Path(folder, "out")
         flags = "--out", out, "--start-from", locate(options.model), "--no-atlas"
         _, megabytes = _command("train.fit", folder, *flags, "--steps", TRAINING_STEPS)
-        with safetensors.safe_open(out / STATE, "pt") as state:
-            progress = json.loads(state.metadata()["progress"])
-    yield {"work": "training, in one process", "words/s": progress["words"] / progress["seconds"], "peak MB": megabytes}
+        progress = Progress.load(out / STATE)
+    yield {"work": "training, in one process", "words/s": progress.words / progress.seconds, "peak MB": megabytes}
 
 
 PARTS = {"generation": generation, "constraints": constraints, "command-line": command_line, "training": training}

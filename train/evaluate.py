@@ -37,6 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--every", type=int, default=1, metavar="N", help="control: use every Nth target. (1)")
     parser.add_argument("--judge", default=LANGUAGE_MODEL, help="The GPT-2 that measures Ppl. (%(default)s)")
     parser.add_argument("--cache", type=Path, default=Path("runs/judges"), help="For the classifier. (%(default)s)")
+    parser.add_argument("--no-real", action="store_true", help="free: skip real text's rows, a third of the time.")
     add_sampling_options(parser)
     parser.set_defaults(n=None)
     return parser
@@ -76,7 +77,7 @@ def _tables(options: argparse.Namespace) -> Iterator[Iterable[Scores]]:
     if options.task == "expansion":
         yield scorer.expansion(request)
     else:
-        yield scorer.free_generation(request)
+        yield scorer.free_generation(request, real_rows=not options.no_real)
         if len(writers) > 1 and len(scorer.styles) > 1:
             yield scorer.across_styles()
 

@@ -54,14 +54,16 @@ def starting_point(corpus: Corpus, out: Path, start_from: str | None, asked: dic
         if resuming or name in SIZES:
             remedy = "an empty --out" if resuming else "no --start-from"
             raise InputError(f"The model's {name} is {getattr(config, name)}. For {kind}, use {remedy}.")
-    if sorted(names) == sorted(corpus.styles) and not changes:
+    if sorted(names) == sorted(corpus.styles) and changes.keys() <= {"graded"}:
+        # Corrections belong to the weights and the corpus that they were found for.
+        checkpoint.network.config, checkpoint.network.corrections = replace(config, calibrated=False, **changes), None
         return checkpoint
     if resuming:
         raise InputError(
             f"The run in {out} has the styles {', '.join(names)}, but the corpus's are {', '.join(corpus.styles)}. "
             "Choose an empty --out."
         )
-    return adapt(checkpoint, corpus, replace(config, **changes), seed)
+    return adapt(checkpoint, corpus, replace(config, **changes | {"graded": asked.get("graded", False)}), seed)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -56,12 +56,12 @@ def _tags(texts: Sequence[str]) -> list[list[str]]:
     return [[token.pos_ for token in doc if not token.is_space] for doc in docs]
 
 
-def _words(texts: Sequence[str]) -> list[list[str]]:
+def spacy_words(texts: Sequence[str]) -> list[list[str]]:
     return [[token.lower_ for token in doc if not token.is_space] for doc in map(load_tagger().tokenizer, texts)]
 
 
 def _repetitions(texts: Sequence[str]) -> Scores:
-    words = _words(texts)
+    words = spacy_words(texts)
     return {f"Div-{n}": repetition(words, n) for n in (3, 4)}
 
 
@@ -95,13 +95,13 @@ class Scorer:
     def _accuracies(self, texts: Sequence[str], style: str) -> Scores:
         return {name: judge.share(texts, style) for name, judge in self.classifiers.items() if style in judge.styles}
 
-    def free_generation(self, request: Request) -> Iterator[Scores]:
+    def free_generation(self, request: Request, *, real_rows: bool = True) -> Iterator[Scores]:
         """Tables 1, 3 and 4. In a real row, MAUVE and SGO compare short training texts with the reference."""
         copies = CopyFinder(row.text for row in self.training)
         for style in self.styles:
             real = self.reference[style][: request.n]
             self.features["", style], real_tags = self.language.features(real), _tags(real)
-            for name, writer in [*self.writers.items(), ("real text", None)]:
+            for name, writer in [*self.writers.items(), *[("real text", None)] * real_rows]:
                 if isinstance(writer, Model):
                     samples = tqdm(writer.stream(replace(request, style=style)), style, request.n, disable=None)
                     compared = [sample.text for sample in samples]
@@ -161,7 +161,7 @@ class Scorer:
                     written = [next(writer.stream(each)).text for each in tqdm(requests, style, disable=None)]
                 else:
                     written = writer.write(style, keywords, request.seed)
-                kept = sum(map(holds_in_order, _words(written), keywords)) / len(written)
+                kept = sum(map(holds_in_order, spacy_words(written), keywords)) / len(written)
                 written = written_like(real, written)
                 yield {
                     "style": style,

@@ -16,6 +16,7 @@ from core.tags import TAGS
 from core.text import is_writable
 from core.vocabulary import Vocabulary
 from train.corpus import Corpus
+from train.grading import log_lifts
 from train.latents import fit_latents
 from train.schedules import log_sigmas
 
@@ -23,7 +24,6 @@ VECTOR_SOURCE = "distilbert/distilbert-base-uncased"
 EASY_FIRST_GAINS = (1.7, 1.25, 1.0)  # by importance bucket, easiest first
 ENOUGH_SHORT_DOCUMENTS = 50
 STYLE_APART = 3.0  # the logit of a new style's own personality
-CHANCE_USES = 2.0  # added to a word's uses and to those expected, so that a few say little
 JITTER = 0.25  # words made of the same pieces ("." and "...") would otherwise share a vector
 
 
@@ -106,14 +106,8 @@ def set_word_biases(network: Network, corpus: Corpus, vocabulary: Vocabulary) ->
 
     Counting finds at once what a small corpus would be memorised before the personalities had learned.
     """
-    if not network.config.style_words:
-        return
-    ids, styles = corpus.ids_in(vocabulary), corpus.document_styles.repeat(np.diff(corpus.document_offsets))
-    each = [ids[(styles == style) & (ids >= 0)] for style in range(len(corpus.styles))]
-    counts = torch.stack([torch.from_numpy(np.bincount(own, minlength=len(vocabulary))) for own in each]).float()
-    expected = counts.sum(1, keepdim=True) * (counts / counts.sum(1, keepdim=True)).mean(0)  # (K, V)
-    lift = ((counts + CHANCE_USES) / (expected + CHANCE_USES)).log()
-    network.word_biases.copy_((network.gammas().pinverse() @ lift).T)
+    if network.config.style_words:
+        network.word_biases.copy_((network.gammas().pinverse() @ log_lifts(corpus, vocabulary)).T)
 
 
 def describe_styles(corpus: Corpus) -> list[Style]:

@@ -28,9 +28,9 @@ def _squared_error(predicted: Tensor, truth: Tensor, known: Tensor) -> Tensor:
 class DenoisingLoss(nn.Module):
     """A module, so that accelerate can wrap the whole computation for several processes."""
 
-    def __init__(self, network: Network, *, compiled: bool = False) -> None:
+    def __init__(self, network: Network, *, compiled: bool = False, focused: bool = False) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.focused = network, focused
         self.belief, self.cross_entropy = _belief, _summed_cross_entropy
         if compiled:  # the blocks share one graph, so this takes a fraction of the time of compiling the whole
             for block in network.blocks:
@@ -45,14 +45,13 @@ class DenoisingLoss(nn.Module):
         rows, length = batch.words.shape
         easy_first, known = draw_easy_first(generator), batch.words >= 0
         styled = (torch.rand(rows, 1, generator=generator) > NULL_STYLE_SHARE).to(device) | (config.styles == 1)
-        gamma = network.gammas()[batch.styles] * styled
+        gamma = network.gammas()[batch.styles] * (styled if batch.grades is None else styled * batch.grades[:, None])
         flags = gamma.new_full((rows,), easy_first), batch.edges
         hints = draw_hints(config, batch, generator)
         prepared = network.prepare(Conditions(torch.ones_like(known), gamma, *flags, batch.keywords, hints))
 
-        tag_clock, word_clock = (
-            clock.to(device) for clock in draw_clocks(rows, length, generator, config.architecture)
-        )
+        clocks = draw_clocks(rows, length, generator, config.architecture, focused=self.focused and self.training)
+        tag_clock, word_clock = (clock.to(device) for clock in clocks)
         word_clock = word_clock.where(known, 1.0)  # no unknown token: such a position stays noise
         s0 = tag_space.codes()[batch.tags]
         s = noised(tag_space, s0, tag_clock, generator)

@@ -1,5 +1,6 @@
 """The forward process for a batch: its clocks, its noise, and the hints that it comes with."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,10 +12,11 @@ from train.windows import Batch
 
 CASCADE_SYNTAX_SHARE = 0.25  # of its rows; tags are much easier than words
 TREE_SHARE, SPAN_SHARE, CONTENT_SHARE = 0.25, 0.35, 0.3  # of the rows
+FOCUSED_CLOCKS = (0, 0.12, 0.82, 1), (0, 0.28, 0.75, 1)  # shares of the rows, and the text clocks that they lie below
 
 
 def draw_clocks(
-    rows: int, length: int, generator: torch.Generator, architecture: Architecture
+    rows: int, length: int, generator: torch.Generator, architecture: Architecture, *, focused: bool = False
 ) -> tuple[Tensor, Tensor]:
     """Syntax and text clocks (B, L). The mix covers every schedule and constraint that the sampler offers."""
 
@@ -28,7 +30,8 @@ def draw_clocks(
         return torch.where(uniform() < 0.7, scattered, one_side) & (uniform() < share_of_rows)
 
     # Stratified, so that each batch spans the whole trajectory and its gradient varies less.
-    text = ((torch.randperm(rows, generator=generator)[:, None] + uniform()) / rows) ** 0.75
+    place = (torch.randperm(rows, generator=generator)[:, None] + uniform()) / rows
+    text = torch.from_numpy(np.interp(place.numpy(), *FOCUSED_CLOCKS)).float() if focused else place**0.75
     kind = uniform()
     syntax = text.where(kind < 0.5, text * uniform())  # in step with the text, or ahead of it
     syntax = syntax.where(kind < 0.75, 0.0).where(kind < 0.92, uniform())  # or finished, or independent

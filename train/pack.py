@@ -10,8 +10,11 @@ from core.atlas import Atlas
 from core.checkpoint import HEADER, Checkpoint
 from core.classifier import Classifier
 from core.errors import InputError, exit_on_bad_input
+from core.hardware import keep_freed_memory
 from core.loading import locate
 from core.request import Bounds
+from train.calibrate import calibrate
+from train.corpus import Corpus
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -23,6 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--guided-above", type=float, metavar="CLOCK", help=about)
     about = "Write plain requests in 11 steps and with the commoner words, at under half the cost. (as the model does)"
     parser.add_argument("--quick", action=argparse.BooleanOptionalAction, help=about)
+    about = "Correct the words that it writes too often or too seldom, by its prepared corpus. Takes minutes."
+    parser.add_argument("--calibrate", type=Path, metavar="CORPUS", help=about)
     options = parser.parse_args(arguments)
     with exit_on_bad_input():
         if (options.out / HEADER).exists():
@@ -34,6 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             checkpoint.network.config = replace(checkpoint.network.config, guided_above=options.guided_above)
         if options.quick is not None:
             checkpoint.network.config = replace(checkpoint.network.config, quick=options.quick)
+        if options.calibrate:
+            calibrate(checkpoint, Corpus.load(options.calibrate))
         checkpoint.save(options.out, int8=options.int8)
         if atlas := Atlas.load(source):
             atlas.save(options.out)
@@ -45,4 +52,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     main()

@@ -31,6 +31,7 @@ _LEF_RECIPE = Recipe(optimiser="adamw", learning_rate=3e-4, warmup_steps=1000, b
 
 PRESETS = {
     "compact": Preset({}),
+    "long": Preset({"graded": True}, Recipe(focused=True)),
     "small": Preset(
         {"vocabulary_size": 2048, "blocks": 4, "text_width": 192, "syntax_width": 48, "embedding_width": 64},
         Recipe(learning_rate=4e-3, batch_words=768),

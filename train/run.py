@@ -74,7 +74,8 @@ def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recip
     corpus = corpus.with_style_order(checkpoint.style_names)
     training, validation = both_sides(corpus, checkpoint, every_text=recipe.every_text)
     states = StateSource(checkpoint.network, checkpoint.vocabulary)
-    trainer = Trainer(DenoisingLoss(checkpoint.network, compiled=recipe.compiled), states, recipe, accelerator)
+    scorer = DenoisingLoss(checkpoint.network, compiled=recipe.compiled, focused=recipe.focused)
+    trainer = Trainer(scorer, states, recipe, accelerator)
     earlier_runs, kept = checkpoint.runs, None
     # The state is written before the first model and after each later one: a crash then costs only some steps.
     if (out / HEADER).exists():

@@ -30,6 +30,7 @@ class Recipe:
     batches_per_step: int = 4  # over all processes; each batch has its own length
     self_conditioning_from: float = 0.35  # it costs an extra pass, and teaches little while predictions are poor
     every_text: bool = False  # see Windows
+    focused: bool = False  # whether more texts are noised to the clocks at which words are decided
     keep_best: bool = False  # on validation, in place of the last weights; the run ends once that stops improving
     seed: int = 0
     compiled: bool = False
@@ -50,6 +51,13 @@ class Progress:
     self_conditioning: bool = False  # once on, it stays on
     checks: list[Check] = field(default_factory=list)
     overfitting: bool = False
+
+    @classmethod
+    def load(cls, path: Path) -> "Progress":
+        with reading("training state", path), safetensors.safe_open(path, "pt") as file:
+            progress = cls(**parse_versioned(file.metadata()["progress"], FORMAT_VERSION, path))
+            progress.checks = [Check(*check) for check in progress.checks]
+        return progress
 
 
 class Trainer:
@@ -126,9 +134,8 @@ class Trainer:
     def restore(self, path: Path) -> None:
         weights: dict[str, Tensor] = {}
         states: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.optimisers]
+        self.progress = Progress.load(path)
         with reading("training state", path), safetensors.safe_open(path, "pt") as file:
-            self.progress = Progress(**parse_versioned(file.metadata()["progress"], FORMAT_VERSION, path))
-            self.progress.checks = [Check(*check) for check in self.progress.checks]
             for key in file.keys():  # noqa: SIM118 (not a dict)
                 owner, *index, name = key.split("/")
                 target = weights if owner == "network" else states[int(owner)].setdefault(int(index[0]), {})

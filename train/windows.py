@@ -14,6 +14,7 @@ from core.content import Attribute
 from core.errors import InputError
 from core.vocabulary import Vocabulary
 from train.corpus import Corpus
+from train.grading import Grader
 
 # A window is a row of these columns: a head, then a tail (often empty) taken from the end of the same document.
 DOCUMENT, START, HEAD, LENGTH = range(4)
@@ -35,6 +36,7 @@ class Batch(NamedTuple):
     keywords: Tensor  # (B, K), -1 where there is none
     chart: Tensor  # (B, L, L, labels) 1 for each phrase
     attributes: Tensor  # (B, A) 1 for each that the text's document expresses
+    grades: Tensor | None = None  # (B,) how plainly each shows its style; None is fully
     latents: Tensor | None = None  # (B, L, d) an encoder's projected states
     memory: Tensor | None = None  # (B, L, slots * state width) BART's states, for an adapter to learn
 
@@ -63,9 +65,11 @@ class Windows:
         *,
         held_out: bool = False,
         every_text: bool = False,
+        graded: bool = False,
     ) -> None:
         """Without `every_text`, windows with many unknown words or an unclosed quote are passed over."""
         self.attributes = corpus.attribute_table(attributes)
+        self.grader = Grader(corpus, vocabulary) if graded else None
         self.bracket_starts = np.ascontiguousarray(corpus.brackets[:, 0], np.int64)
         self.corpus, self.ids, self.offsets = corpus, corpus.ids_in(vocabulary), corpus.document_offsets
         self.full_stop = vocabulary.ids.get(".")
@@ -121,7 +125,8 @@ class Windows:
         arrays = self.ids[tokens], self.corpus.tags[tokens], self.corpus.document_styles[document[:, 0]], edges
         parts = [torch.from_numpy(array).long() for array in (*arrays, self._keywords(tokens, rng))]
         parts += [self._chart(tokens), torch.from_numpy(self.attributes[document[:, 0]]).float()]
-        return Batch(*parts)
+        batch = Batch(*parts)
+        return batch._replace(grades=self.grader(batch.words, batch.styles)) if self.grader else batch
 
     def _chart(self, tokens: NDArray) -> Tensor:
         rows, length = tokens.shape
@@ -157,4 +162,5 @@ class Windows:
 def both_sides(corpus: Corpus, checkpoint: Checkpoint, *, every_text: bool = False) -> list[Windows]:
     """For training, and for validation."""
     vocabulary, attributes = checkpoint.vocabulary, checkpoint.attributes
-    return [Windows(corpus, vocabulary, attributes, held_out=side, every_text=every_text) for side in (False, True)]
+    options = {"every_text": every_text, "graded": checkpoint.network.config.graded}
+    return [Windows(corpus, vocabulary, attributes, held_out=side, **options) for side in (False, True)]

@@ -8,7 +8,7 @@ LOG_PRIOR = torch.tensor([-3.0, -7.0, -7.0, -11.0])
 
 def cost(words, held=(), rarity=0):
     logits, pinned = torch.zeros(1, len(words), 4), torch.tensor([[place in held for place in range(len(words))]])
-    Penalties(LOG_PRIOR, pinned).apply(logits, torch.eye(4)[words][None].topk(2), rarity)
+    Penalties(LOG_PRIOR, pinned, rarity).apply(logits, torch.eye(4)[words][None].topk(2))
     return -logits[0]
 
 

@@ -56,8 +56,14 @@ def test_and_no_loss(new_tiny):
     assert word_loss == 0 < tag_loss
 
 
-def test_the_clock_mix_covers_every_way_of_sampling():
-    syntax, text = draw_clocks(4000, 12, torch.Generator().manual_seed(0), "stdiff")
+def test_focus_draws_more_clocks_at_which_words_are_decided():
+    plain, focused = (draw_clocks(4000, 1, torch.Generator(), "stdiff", focused=each)[1] for each in (False, True))
+    assert ((focused - 0.5).abs() < 0.2).sum() > 1.3 * ((plain - 0.5).abs() < 0.2).sum()
+
+
+@pytest.mark.parametrize("focused", [False, True])
+def test_the_clock_mix_covers_every_way_of_sampling(focused):
+    syntax, text = draw_clocks(4000, 12, torch.Generator().manual_seed(0), "stdiff", focused=focused)
     situations = {
         "complete overlap": (syntax == text).all(1),
         "syntax ahead": ((syntax > 0) & (syntax < text)).all(1),

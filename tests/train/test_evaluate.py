@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel, RobertaConfig, RobertaModel
 
 from core import TAGS, Request
-from train import baseline, evaluate, generation_scores
+from train import baseline, evaluate, generation_scores, tradeoff
 from train.ablate import ablations
 from train.generation_scores import written_like
 from train.judges import LANGUAGE_MODEL, SIMILARITY_MODEL, LanguageJudge, SimilarityJudge
@@ -132,6 +132,21 @@ def test_each_ablation_scores_texts_of_its_own(tiny):
     rows = list(ablations(tiny, Request(n=4, steps=6), SimpleNamespace(perplexity=tuple)))
     assert {"none", "t1 0.5, t2 0.5"} <= {row["change"] for row in rows}
     assert len({row["Ppl"] for row in rows}) == len(rows)
+
+
+def test_the_tradeoff_scores_each_variety_beside_as_many_real_texts(
+    tiny_folder, corpus_file, tmp_path, monkeypatch, capsys
+):
+    judged = []
+    judge = SimpleNamespace(perplexity=lambda texts: judged.append(tuple(texts)) or float(len(judged)))
+    monkeypatch.setattr(tradeoff, "LanguageJudge", lambda: judge)
+    flags = [*map(str, ("--model", tiny_folder, "--reference", corpus_file, "--out", tmp_path / "plot.png"))]
+    tradeoff.main([*flags, "-n", "5", "--steps", "4"])
+    assert [len(texts) for texts in set(judged)] == [5] * (len(tradeoff.VARIETIES) + 1)
+    assert "| real text |  | 5.000 |" in capsys.readouterr().out
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(SystemExit, match="has 300 texts of the style positive"):
+        tradeoff.main(flags)
 
 
 def test_texts_take_a_bare_references_form_and_are_otherwise_left_alone():

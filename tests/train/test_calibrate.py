@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import core
+from core.checkpoint import Checkpoint
+from train import calibrate, fit, pack
+from train.grading import Grader
+from train.loss import DenoisingLoss
+from train.windows import both_sides
+
+
+@pytest.fixture(scope="module")
+def grade(corpus, tiny):
+    grader = Grader(corpus, tiny.vocabulary)
+
+    def of(words, style):
+        ids = torch.tensor([[tiny.vocabulary.ids.get(word, -1) for word in words]])
+        return grader(ids, torch.tensor([corpus.styles.index(style)])).item()
+
+    return of
+
+
+def test_a_text_is_graded_by_its_styles_words(grade):
+    assert grade(["great", "lovely"], "positive") == 1
+    assert grade(["great", "lovely"], "negative") == 0
+    assert grade(["unknown", "."], "positive") == 0
+
+
+@given(st.lists(st.sampled_from(["the", "soup", "great", "awful", ".", "unknown"]), min_size=1, max_size=12))
+def test_praise_never_makes_a_text_less_plainly_positive(grade, words):
+    assert 0 <= grade(words, "positive") <= grade([*words, "superb"], "positive") <= 1
+
+
+def test_a_text_of_grade_zero_teaches_its_style_nothing(store_tiny, corpus):
+    checkpoint = Checkpoint.load(store_tiny(graded=True))
+    batch = both_sides(corpus, checkpoint)[0].draw(400, np.random.default_rng(0))
+    batch = batch._replace(grades=batch.grades * (batch.styles == 0))
+    DenoisingLoss(checkpoint.network)(batch, torch.Generator().manual_seed(0), self_condition=False).sum().backward()
+    assert checkpoint.network.style_logits.grad.any(1).tolist() == [True, False]
+
+
+def test_a_graded_model_has_its_own_default_guidance(store_tiny, tiny):
+    graded = core.load(store_tiny(graded=True), device="cpu")
+    assert graded.generate() == tiny.generate(guidance=graded.config.guidance) != tiny.generate()
+
+
+@pytest.fixture(scope="module")
+def calibrated(corpus, new_tiny, tmp_path_factory):
+    """From an untrained network, which knows no style and writes hardly any but the commonest words."""
+    folder = tmp_path_factory.mktemp("calibration")
+    corpus.save(folder)
+    new_tiny(quick=True, graded=True).save(folder / "plain")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(calibrate, "TEXTS_PER_ROUND", 24)
+        pack.main([str(folder / "plain"), "--out", str(folder / "calibrated"), "--calibrate", str(folder)])
+    return folder / "calibrated"
+
+
+def share(folder, words, **settings):
+    written = [word.lower() for each in core.load(folder).generate(n=40, length=12, **settings) for word in each.words]
+    return np.isin(written, words).mean()
+
+
+def test_calibration_brings_each_styles_words_towards_their_real_shares(calibrated, corpus):
+    checkpoint, praise = Checkpoint.load(calibrated), ["great", "lovely", "superb", "fresh"]
+    wanted = calibrate.wanted_shares(corpus, checkpoint)[:, [checkpoint.vocabulary.ids[word] for word in praise]].sum(1)
+    assert wanted.tolist() == pytest.approx([1 / 5.5, 0], abs=0.02)
+    for style, real in zip(checkpoint.style_names, wanted.tolist(), strict=True):
+        before, after = (
+            abs(share(each, praise, style=style) - real) for each in (calibrated.with_name("plain"), calibrated)
+        )
+        assert after < before / 2 or max(before, after) < 0.02
+
+
+def test_the_papers_solvers_are_not_corrected(calibrated):
+    plain, corrected = (core.load(folder) for folder in (calibrated.with_name("plain"), calibrated))
+    assert plain.generate(solver="ddim") == corrected.generate(solver="ddim")
+    assert plain.generate() != corrected.generate()
+
+
+def test_further_training_starts_without_the_corrections(calibrated, corpus, tmp_path):
+    fit.starting_point(corpus, tmp_path / "new", str(calibrated), {}, 0).save(tmp_path)
+    network = Checkpoint.load(tmp_path).network
+    assert network.corrections is None
+    assert network.config.graded
+
+
+def test_another_corpus_is_refused(tiny_folder, corpus):
+    with pytest.raises(core.InputError, match="not the model's, positive, negative"):
+        calibrate.calibrate(Checkpoint.load(tiny_folder), replace(corpus, styles=["calm", "cross"]))
