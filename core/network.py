@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from core.adapter import Adapter
 from core.blocks import Block, Context, Probe, norm, zero_linear
 from core.config import MAX_KEYWORDS, MAX_LENGTH, STATE_WIDTH, NetworkConfig
+from core.corrections import Corrections
 from core.space import NoiseSpace
 from core.tags import TAGS
 
@@ -56,8 +57,6 @@ class _SeparateInputs(nn.ModuleList):
 class Network(nn.Module):
     """Gives context only. A posterior is softmax(context + log prior + log likelihood of x)."""
 
-    corrections: Tensor | None  # (1 + R, V) the sampler adds (1, γ) times this to the word logits
-
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
@@ -82,8 +81,7 @@ class Network(nn.Module):
             self.style_tokens = nn.Parameter(torch.randn(config.styles, config.embedding_width))
         if config.style_words:
             self.word_biases = nn.Parameter(torch.zeros(config.vocabulary_size, self.gammas().shape[1]))
-        corrections = torch.zeros(1 + self.gammas().shape[1], config.vocabulary_size) if config.calibrated else None
-        self.register_buffer("corrections", corrections)
+        self.corrections = Corrections(self.gammas().shape[1], config.vocabulary_size) if config.calibrated else None
         self.keyword_order = nn.Parameter(0.3 * torch.randn(MAX_KEYWORDS, config.embedding_width))
         self.from_start = nn.Parameter(0.05 * torch.randn(MAX_LENGTH, width))
         self.from_end = nn.Parameter(0.05 * torch.randn(MAX_LENGTH, width))

@@ -13,9 +13,9 @@ ECHO_NATS, STUTTER_NATS = 2.0, 12.0  # for a content word used earlier, and for 
 
 
 class Penalties:
-    def __init__(self, log_prior: Tensor, held: Tensor, rarity: float, corrections: Tensor | float = 0.0) -> None:
-        """`held` (B, L) marks the pinned positions. `corrections` (V,) come from calibration."""
-        self.fixed = corrections - rarity * (RARE_BELOW - log_prior).clamp(min=0)  # (V,)
+    def __init__(self, log_prior: Tensor, held: Tensor, rarity: float) -> None:
+        """`held` (B, L) marks the pinned positions."""
+        self.rarity = rarity * (RARE_BELOW - log_prior).clamp(min=0)  # (V,)
         self.is_content = log_prior < CONTENT_BELOW
         position = torch.arange(held.shape[1], device=held.device)
         gap = position[:, None] - position  # (L, L) a position minus the one that it looks at
@@ -23,8 +23,8 @@ class Penalties:
         self.earlier, self.adjacent = gap > 0, (gap == 1) | ((gap == -1) & held[:, None])
 
     def apply(self, logits: Tensor, previous: tuple[Tensor, Tensor] | None) -> None:
-        """Change `logits` (B, L, V) in place, given the previous step's likeliest probabilities and ids."""
-        logits.add_(self.fixed[: logits.shape[-1]].to(logits.dtype))
+        """Lower `logits` (B, L, V) in place, given the previous step's likeliest probabilities and ids."""
+        logits.sub_(self.rarity[: logits.shape[-1]].to(logits.dtype))
         if previous is not None:
             odds, ids = (part[..., :1].mT for part in previous)  # (B, 1, L) each
             nats = ECHO_NATS * (self.earlier & self.is_content[ids]) + STUTTER_NATS * self.adjacent  # (B, L, L)

@@ -51,9 +51,7 @@ def denoise(
     unguided, guided = network.prepare(conditions, probe), doubled and network.prepare(doubled, probe)
     penalties, guided_above, likeliest = None, 0.0, None  # the papers' solvers
     if request.solver == "cooled":
-        table = network.corrections
-        corrections = 0.0 if table is None else table[0] + conditions.gamma[0] @ table[1:]  # a batch has one style
-        penalties = Penalties(space.log_prior, starts[1].held >= 0, rarity_penalty(variety), corrections)
+        penalties = Penalties(space.log_prior, starts[1].held >= 0, rarity_penalty(variety))
         guided_above = network.config.guided_above * schedule.start
         guidance = spread_guidance(guidance, network.config.guided_above)
 
@@ -76,6 +74,8 @@ def denoise(
         word_logits.flatten(0, 1).addmm_(word_query.flatten(0, 1), output_table[: words.size].T)
         if penalties:
             penalties.apply(word_logits, likeliest)
+            if network.corrections:
+                network.corrections.add_to(word_logits, conditions.gamma[0], likeliest, present)
         tag_posterior = (tag_logits + context.tags / tag_move.temperature).softmax(-1)
         word_posterior = word_logits.softmax(-1)
         if keywords:

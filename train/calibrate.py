@@ -1,70 +1,99 @@
-"""Correct the sampler's word frequencies towards those of real texts.
+"""Bring the sampler's frequencies of words, and of pairs of words, towards those of real texts.
 
-A careful sampler magnifies whatever the network leans to: it writes "spot" seven times as often as reviewers do, and
-"was" a third as often. A correction to each word's logit undoes that, at no cost in time and little in fluency.
+A careful sampler magnifies whatever the network leans to, so it writes some words several times as often as people do.
+And neighbours that settle in the same step miss phrases such as "even though". Corrections to the logits mend both.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 from tqdm import trange
 
 from core.checkpoint import Checkpoint
 from core.config import MAX_LENGTH
+from core.corrections import Corrections
 from core.errors import InputError
 from core.model import Model
 from core.request import Request
 from train.corpus import Corpus
 from train.grading import CHANCE_USES, Grader
 
-ROUNDS, TEXTS_PER_ROUND = 10, 128  # for each style
+ROUNDS, TEXTS_PER_ROUND = 14, 128  # for each style
 FIRST_RATE, LAST_RATE = 0.6, 0.2  # below 1, since a correction acts at every step; falling, so that chance averages out
-MOST_ADDED = 1.0  # nats; a word that the model avoids is often one that it would misuse
+MOST_ADDED = 1.0  # nats, to a word: one that the model avoids is often one that it would misuse
 MOST_DOCUMENTS = 100_000
-OPENING_WEIGHT = 0.1  # of a text that is too long to be written whole
+OPENING_WEIGHT = 0.15  # of a text that is too long to be written whole
+# Real texts use "not" and "bad" without losing their style. A small model cannot, so it needs a push on top.
+STYLE_PUSH, MOST_EVIDENCE = 3.0, 0.75
 
 
-def wanted_shares(corpus: Corpus, checkpoint: Checkpoint) -> Tensor:
-    """(K, V) each word's share of the training texts, which count by how plainly they show their style."""
+class Counts(NamedTuple):
+    words: Tensor  # (K, V)
+    pairs: Tensor  # (P, P) of all styles together
+
+    @classmethod
+    def of(cls, texts: Tensor, styles: Tensor, weights: Tensor, like: "Counts") -> "Counts":
+        """`texts` (B, L) are word ids, and -1 where there is no known word."""
+        words, pairs = map(torch.zeros_like, like)
+        words.index_put_((styles[:, None], texts), weights[:, None] * (texts >= 0), accumulate=True)
+        paired, ids = (texts >= 0) & (texts < len(pairs)), texts.clamp(max=len(pairs) - 1)
+        pairs.index_put_((ids[:, :-1], ids[:, 1:]), weights[:, None] * paired[:, :-1] * paired[:, 1:], accumulate=True)
+        return cls(words, pairs)
+
+
+def real_counts(corpus: Corpus, checkpoint: Checkpoint, grader: Grader, like: Counts) -> Counts:
+    """A training text counts by how plainly it shows its style, and all styles count alike."""
     training = np.flatnonzero(~corpus.held_out)
     documents = training[:: 1 + len(training) // MOST_DOCUMENTS]
     starts, ends = corpus.document_offsets[documents], corpus.document_offsets[documents + 1]
     places = starts[:, None] + np.arange(MAX_LENGTH)
     ids = np.append(corpus.ids_in(checkpoint.vocabulary), -1)[np.where(places < ends[:, None], places, -1)]
-    words, styles = torch.from_numpy(ids).long(), torch.from_numpy(corpus.document_styles[documents]).long()
+    texts, styles = torch.from_numpy(ids).long(), torch.from_numpy(corpus.document_styles[documents]).long()
     weights = corpus.document_weights[documents] * np.where(ends - starts > MAX_LENGTH, OPENING_WEIGHT, 1)
-    weights = torch.from_numpy(weights).float() * Grader(corpus, checkpoint.vocabulary)(words, styles).square()
-    counts = torch.zeros(len(checkpoint.styles), len(checkpoint.vocabulary))
-    counts.index_put_((styles[:, None], words), weights[:, None] * (words >= 0), accumulate=True)
-    if not counts.any(1).all():
+    graded = torch.from_numpy(weights).float() * grader(texts, styles).square()
+    totals = torch.bincount(styles, graded, len(corpus.styles))
+    if not totals.all():
         raise InputError("A style has no text that its words mark out from the others, so it cannot be calibrated.")
-    return counts / counts.sum(1, keepdim=True)
+    return Counts.of(texts, styles, graded / totals[styles], like)
 
 
-def _written_counts(model: Model, style: str, seed: int) -> Tensor:
-    traces = model.trace(Request(style=style, n=TEXTS_PER_ROUND, seed=seed))
-    ids = np.concatenate([each.words.ids[-1, :, 0] for each in traces])
-    return torch.from_numpy(np.bincount(ids, minlength=len(model.vocabulary)))
+def _written_counts(model: Model, seed: int, like: Counts) -> Counts:
+    traces = [
+        each for style in model.styles for each in model.trace(Request(style=style, n=TEXTS_PER_ROUND, seed=seed))
+    ]
+    texts = pad_sequence([torch.from_numpy(each.words.ids[-1, :, 0]) for each in traces], True, -1)
+    return Counts.of(texts, torch.arange(len(texts)) // TEXTS_PER_ROUND, torch.ones(len(texts)), like)
 
 
-def calibrate(checkpoint: Checkpoint, corpus: Corpus, rounds: int = ROUNDS) -> None:
+def _shortfall(real: Tensor, written: Tensor, axes: tuple[int, ...]) -> Tensor:
+    """In nats, once the real counts have the written ones' sums along `axes`."""
+    for axis in axes:
+        real = real * written.sum(axis, keepdim=True) / real.sum(axis, keepdim=True).clamp(min=1e-12)
+    return ((real + CHANCE_USES) / (written + CHANCE_USES)).log()
+
+
+def calibrate(checkpoint: Checkpoint, corpus: Corpus) -> None:
     """For plain requests at the default settings, by iterative scaling. Any earlier corrections are replaced."""
     if sorted(corpus.styles) != sorted(checkpoint.style_names):
         raise InputError(f"The corpus's styles are not the model's, {', '.join(checkpoint.style_names)}. Give its own.")
-    network, wanted = checkpoint.network, wanted_shares(corpus.with_style_order(checkpoint.style_names), checkpoint)
-    network.config, by_style = replace(network.config, calibrated=True), torch.zeros_like(wanted)
+    network, corpus = checkpoint.network, corpus.with_style_order(checkpoint.style_names)
+    gammas, size = network.gammas().detach(), len(checkpoint.vocabulary)
+    network.config = replace(network.config, calibrated=True)
+    network.corrections = corrections = Corrections(gammas.shape[1], size)
+    found, grader = Counts(torch.zeros(len(gammas), size), corrections.pairs), Grader(corpus, checkpoint.vocabulary)
+    real = real_counts(corpus, checkpoint, grader, found)
 
-    def store() -> None:
-        """As a line in γ, so that mixed and fitted styles get their share."""
+    def store(by_style: Tensor) -> None:
         shared = by_style.mean(0, keepdim=True)
-        network.corrections = torch.cat([shared, network.gammas().detach().pinverse() @ (by_style - shared)])
+        corrections.words.copy_(torch.cat([shared, gammas.pinverse() @ (by_style - shared)]))
 
-    store()
-    for number in trange(rounds, desc="calibrating", disable=None):
-        model, seed = Model(checkpoint), 2**31 + number  # not seeds that anyone evaluates on
-        written = torch.stack([_written_counts(model, style, seed) for style in model.styles])
-        error = ((wanted * written.sum(1, keepdim=True) + CHANCE_USES) / (written + CHANCE_USES)).log()
-        by_style.add_(error, alpha=np.interp(number, (0, rounds), (FIRST_RATE, LAST_RATE))).clamp_(max=MOST_ADDED)
-        store()
+    for number in trange(ROUNDS, desc="calibrating", disable=None):
+        written = _written_counts(Model(checkpoint), 2**31 + number, found)  # not seeds that anyone evaluates on
+        rate = np.interp(number, (0, ROUNDS), (FIRST_RATE, LAST_RATE))
+        store(found.words.add_(rate * _shortfall(real.words, written.words, (1,))).clamp_(max=MOST_ADDED))
+        found.pairs.add_(rate * _shortfall(real.pairs, written.pairs, (1, 0)))  # what the words' own do not explain
+    store(found.words + STYLE_PUSH * grader.evidence.T.clamp(-MOST_EVIDENCE, MOST_EVIDENCE))

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,6 +13,9 @@ from train import calibrate, fit, pack
 from train.grading import Grader
 from train.loss import DenoisingLoss
 from train.windows import both_sides
+
+ADJECTIVES = {"positive": ["great", "lovely", "superb", "fresh"], "negative": ["awful", "cold", "rude"]}
+NOUNS = ["pizza", "soup", "waiter", "salad", "room", "coffee", "bread", "view"]
 
 
 @pytest.fixture(scope="module")
@@ -61,20 +65,34 @@ def calibrated(corpus, new_tiny, tmp_path_factory):
     return folder / "calibrated"
 
 
-def share(folder, words, **settings):
-    written = [word.lower() for each in core.load(folder).generate(n=40, length=12, **settings) for word in each.words]
-    return np.isin(written, words).mean()
+def texts(folder, **settings):
+    return [[word.lower() for word in each.words] for each in core.load(folder).generate(n=40, length=12, **settings)]
 
 
-def test_calibration_brings_each_styles_words_towards_their_real_shares(calibrated, corpus):
-    checkpoint, praise = Checkpoint.load(calibrated), ["great", "lovely", "superb", "fresh"]
-    wanted = calibrate.wanted_shares(corpus, checkpoint)[:, [checkpoint.vocabulary.ids[word] for word in praise]].sum(1)
-    assert wanted.tolist() == pytest.approx([1 / 5.5, 0], abs=0.02)
-    for style, real in zip(checkpoint.style_names, wanted.tolist(), strict=True):
-        before, after = (
-            abs(share(each, praise, style=style) - real) for each in (calibrated.with_name("plain"), calibrated)
-        )
-        assert after < before / 2 or max(before, after) < 0.02
+@pytest.mark.parametrize(("style", "other"), [("positive", "negative"), ("negative", "positive")])
+def test_calibration_brings_out_each_styles_own_words(calibrated, style, other):
+    own, others = (np.isin(texts(calibrated, style=style), ADJECTIVES[each]).mean() for each in (style, other))
+    assert own > 0.1 > 0.02 > others
+
+
+def test_calibration_brings_out_the_pairs_that_real_texts_have(calibrated):
+    def share(folder):
+        pairs = [pair for words in texts(folder) for pair in pairwise(words)]
+        return np.mean([second in NOUNS for first, second in pairs if first == "the"])
+
+    assert share(calibrated) > 0.5 > share(calibrated.with_name("plain"))
+
+
+def test_a_corrected_text_does_not_depend_on_its_batchs_padding(calibrated):
+    model = core.load(calibrated, device="cpu")
+    corrections, logits = (
+        model.network.corrections,
+        torch.zeros(2, 3, len(model.vocabulary), dtype=model.network.embeddings.dtype),
+    )
+    previous = torch.ones(2, 3, 1), torch.tensor([[0, 1, 2], [0, 1, 3]])[..., None]
+    corrections.add_to(logits, model.gammas[0], previous, torch.tensor([True, True, False]))
+    assert torch.equal(logits[0, :2], logits[1, :2])
+    assert not torch.equal(logits[0, 0], logits[0, 1])
 
 
 def test_the_papers_solvers_are_not_corrected(calibrated):
