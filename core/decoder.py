@@ -35,7 +35,7 @@ def _bart(device: torch.device) -> tuple[Any, Any]:
 
 
 def decode(memories: Sequence[Tensor]) -> list[str]:
-    """Greedily, from each text's states (pieces, state width)."""
+    """Greedily, from each text's states (pieces, state width). A text that runs on and never ends is empty."""
     from transformers.modeling_outputs import BaseModelOutput
 
     with _loading:
@@ -51,6 +51,9 @@ def decode(memories: Sequence[Tensor]) -> list[str]:
             early_stopping=False,
             no_repeat_ngram_size=0,
         )
+        # Each text has its own limit, so that the others in its batch make no difference.
+        ran_on = (pieces != tokenizer.pad_token_id).sum(1) > states.any(-1).sum(1) + SPARE_PIECES
+        pieces[ran_on] = tokenizer.pad_token_id
         texts += tokenizer.batch_decode(pieces, skip_special_tokens=True)
     return texts
 
@@ -58,7 +61,7 @@ def decode(memories: Sequence[Tensor]) -> list[str]:
 def decoded_sample(decoded: str, rounded: Sample) -> Sample:
     """A word takes the tag of the position that it stands for, and X if the decoder added it.
 
-    Where the decoder wrote nothing, or a blocked word, the rounded text stands.
+    Where the decoder gave nothing, or a blocked word, the rounded text stands.
     """
     pieces = text.split(decoded)
     words = [piece.word for piece in pieces]

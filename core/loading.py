@@ -47,7 +47,7 @@ def locate(source: str | Path) -> Path:
     import huggingface_hub  # slow to import, and needed only here
 
     try:
-        return Path(huggingface_hub.snapshot_download(source, allow_patterns=["*.json", "*.safetensors", "README.md"]))
+        return Path(huggingface_hub.snapshot_download(source, allow_patterns=list(MODEL_FILES)))
     except (OSError, ValueError) as error:
         cause = type(error).__name__
         raise InputError(f"{shown(source)} is no folder, and the Hub did not serve it ({cause}). {choices}") from error

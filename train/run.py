@@ -65,6 +65,50 @@ def _stop_requests() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
+@dataclass
+class _Keeper:
+    """Records each check of a run, and keeps its last weights in `out`, or its best."""
+
+    checkpoint: Checkpoint
+    trainer: Trainer
+    out: Path
+    terms: str
+
+    def __post_init__(self) -> None:
+        self.earlier_runs = self.checkpoint.runs
+        self.kept: Run | None = None
+        # The state is written before the first model and after each later one: a crash then costs only some steps.
+        if (self.out / HEADER).exists():
+            self.trainer.restore(self.out / STATE)
+            *self.earlier_runs, self.kept = self.earlier_runs
+        elif self.trainer.accelerator.is_main_process:
+            self.trainer.save(self.out / STATE)
+
+    def record(self, check: Check) -> None:
+        if not math.isfinite(check.validation_loss):
+            raise InputError("The loss is no longer finite; the last good checkpoint is kept. Lower --learning-rate.")
+        progress, keep_best = self.trainer.progress, self.trainer.recipe.keep_best
+        progress.checks.append(check)
+        if self.kept is None or not keep_best or check.validation_loss < self.kept.validation_loss:
+            minutes = round(progress.seconds / 60, 1), round(progress.cpu_seconds / 60, 1)
+            self.kept = Run(progress.steps, progress.words, *minutes, check.validation_loss)
+        lately = min(each.validation_loss for each in progress.checks[-PATIENCE:])
+        progress.overfitting = keep_best and lately > CLEARLY_WORSE * self.kept.validation_loss
+        if self.trainer.accelerator.is_main_process:
+            self._write(check, self.kept)
+
+    def _write(self, check: Check, kept: Run) -> None:
+        checkpoint, out, note = self.checkpoint, self.out, f", no better than at step {kept.steps:,}"
+        if kept.steps == check.step:
+            checkpoint.runs = [*self.earlier_runs, kept]
+            checkpoint.save(out)
+            write_atomically(out / "README.md", model_card(checkpoint, out.resolve().name, self.terms).encode())
+            note = "\n" + _sample_texts(checkpoint, 1, checkpoint.style_names[:4])
+        write_history(self.trainer.progress.checks, kept.steps, out)
+        self.trainer.save(out / STATE)
+        tqdm.write(f"step {check.step:,}: validation loss {check.validation_loss:.4f}{note}")
+
+
 def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recipe: Recipe, terms: str = "") -> Progress:
     """Train `checkpoint` in place and save it to `out`, resuming the run there if there is one.
 
@@ -76,38 +120,8 @@ def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recip
     states = StateSource(checkpoint.network, checkpoint.vocabulary)
     scorer = DenoisingLoss(checkpoint.network, compiled=recipe.compiled, focused=recipe.focused)
     trainer = Trainer(scorer, states, recipe, accelerator)
-    earlier_runs, kept = checkpoint.runs, None
-    # The state is written before the first model and after each later one: a crash then costs only some steps.
-    if (out / HEADER).exists():
-        trainer.restore(out / STATE)
-        *earlier_runs, kept = earlier_runs
-    elif accelerator.is_main_process:
-        trainer.save(out / STATE)
+    keeper = _Keeper(checkpoint, trainer, out, terms)
     progress, losses = trainer.progress, list[float]()
-
-    def save() -> None:
-        nonlocal kept
-        loss = round(trainer.validate(validation).sum().item(), 4)
-        if not math.isfinite(loss):
-            raise InputError("The loss is no longer finite; the last good checkpoint is kept. Lower --learning-rate.")
-        progress.checks.append(Check(progress.steps, round(statistics.fmean(losses), 4), loss))
-        losses.clear()
-        if kept is None or not recipe.keep_best or loss < kept.validation_loss:
-            minutes = round(progress.seconds / 60, 1), round(progress.cpu_seconds / 60, 1)
-            kept = Run(progress.steps, progress.words, *minutes, loss)
-        lately = min(check.validation_loss for check in progress.checks[-PATIENCE:])
-        progress.overfitting = recipe.keep_best and lately > CLEARLY_WORSE * kept.validation_loss
-        if not accelerator.is_main_process:
-            return
-        note = f", no better than at step {kept.steps:,}"
-        if kept.steps == progress.steps:
-            checkpoint.runs = [*earlier_runs, kept]
-            checkpoint.save(out)
-            write_atomically(out / "README.md", model_card(checkpoint, out.resolve().name, terms).encode())
-            note = "\n" + _sample_texts(checkpoint, 1, checkpoint.style_names[:4])
-        write_history(progress.checks, kept.steps, out)
-        trainer.save(out / STATE)
-        tqdm.write(f"step {progress.steps:,}: validation loss {loss:.4f}{note}")
 
     def percent() -> float:
         return 100 * min(budget.spent(progress), 1)
@@ -134,7 +148,9 @@ def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recip
             due = len(losses) >= FEWEST_STEPS_BETWEEN_SAVES and budget.spent(progress) >= saved_share + SAVE_EVERY_SHARE
             if due or stopping or percent() == 100 or progress.seconds - saved_at >= SAVE_EVERY_SECONDS:
                 saved_at, saved_share = progress.seconds, budget.spent(progress)
-                save()
+                validation_loss = round(trainer.validate(validation).sum().item(), 4)
+                keeper.record(Check(progress.steps, round(statistics.fmean(losses), 4), validation_loss))
+                losses.clear()
     return progress
 
 

@@ -52,12 +52,13 @@ def test_barts_decoder_rebuilds_texts_from_their_latents(new_tiny, corpus, monke
         if each.words.shape[1] < 7
     )
     with torch.no_grad():
-        texts = decode(
-            [*map(network.adapter.memory, StateSource(network, checkpoint.vocabulary).add_to(batch).latents)]
-        )
+        memories = [*map(network.adapter.memory, StateSource(network, checkpoint.vocabulary).add_to(batch).latents)]
+    texts = decode(memories)
     assert [re.findall(r"\w+|\.", text.lower()) for text in texts] == [
         [checkpoint.vocabulary.words[word] for word in row] for row in batch.words
     ]
+    monkeypatch.setattr("core.decoder.SPARE_PIECES", -2)
+    assert set(decode(memories)) == {""}, "a text that is cut off is dropped"
 
     monkeypatch.setattr("core.batch_run.decode", lambda memories: ["Decoded."] * len(memories))
     model = core.Model(checkpoint)
