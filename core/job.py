@@ -20,7 +20,7 @@ from core.hints import chart_of, hint_features
 from core.plugins import Guide, Latents
 from core.request import Request
 from core.schedule import Schedule, haste_of, phase_times
-from core.styles import resolve_style
+from core.styles import resolve_style, tempered
 from core.tags import TAG_IDS
 from core.text import Piece, may_follow
 from core.vocabulary import Vocabulary
@@ -99,7 +99,7 @@ class Job:
             [_keyword_ids(phrase, vocabulary) for phrase in constraints.keywords],
             hints,
             guides,
-            gamma,
+            tempered(gamma) if config.graded else gamma,
             _length_odds(model.style_counts, shares, constraints.lengths),
             _is_decoded(request, config.readout == "decoder", constraints),
             model.common_words if quick and steps <= QUICK_STEPS else None,

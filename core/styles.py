@@ -8,6 +8,8 @@ from torch import Tensor
 from core.errors import InputError, shown, unknown
 from core.request import WEIGHT_BOUNDS, Request
 
+EXCESS_POWER = 0.25
+
 
 def style_weights(style: str | Mapping[str, float] | None, names: Sequence[str]) -> list[float]:
     """One weight per learned style, in the model's order."""
@@ -25,6 +27,12 @@ def style_weights(style: str | Mapping[str, float] | None, names: Sequence[str])
         WEIGHT_BOUNDS.check(f"The weight of {name}", weight)
         weights[name] = float(weight)
     return [weights.get(name, 0.0) for name in names]
+
+
+def tempered(gamma: Tensor) -> Tensor:
+    """For a graded model. Its styles are already plain at full weight, and at twice that are mere lists of words."""
+    size = gamma.abs().sum().clamp(min=1)
+    return gamma * size ** (EXCESS_POWER - 1)
 
 
 def resolve_style(request: Request, names: Sequence[str], gammas: Tensor) -> tuple[Tensor, Tensor]:

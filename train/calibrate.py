@@ -1,4 +1,4 @@
-"""Bring the sampler's frequencies of words, and of pairs of words, towards those of real texts.
+"""Bring the sampler's frequencies of lengths, words and pairs of words towards those of real texts.
 
 A careful sampler magnifies whatever the network leans to, so it writes some words several times as often as people do.
 And neighbours that settle in the same step miss phrases such as "even though". Corrections to the logits mend both.
@@ -21,6 +21,7 @@ from core.model import Model
 from core.request import Request
 from train.corpus import Corpus
 from train.grading import CHANCE_USES, Grader
+from train.initialise import describe_styles
 
 ROUNDS, TEXTS_PER_ROUND = 14, 128  # for each style
 FIRST_RATE, LAST_RATE = 0.6, 0.2  # below 1, since a correction acts at every step; falling, so that chance averages out
@@ -28,7 +29,7 @@ MOST_ADDED = 1.0  # nats, to a word: one that the model avoids is often one that
 MOST_DOCUMENTS = 100_000
 OPENING_WEIGHT = 0.15  # of a text that is too long to be written whole
 # Real texts use "not" and "bad" without losing their style. A small model cannot, so it needs a push on top.
-STYLE_PUSH, MOST_EVIDENCE = 3.0, 0.75
+STYLE_PUSH, MOST_EVIDENCE = 4.5, 0.75
 
 
 class Counts(NamedTuple):
@@ -82,7 +83,7 @@ def calibrate(checkpoint: Checkpoint, corpus: Corpus) -> None:
         raise InputError(f"The corpus's styles are not the model's, {', '.join(checkpoint.style_names)}. Give its own.")
     network, corpus = checkpoint.network, corpus.with_style_order(checkpoint.style_names)
     gammas, size = network.gammas().detach(), len(checkpoint.vocabulary)
-    network.config = replace(network.config, calibrated=True)
+    network.config, checkpoint.styles = replace(network.config, calibrated=True), describe_styles(corpus)
     network.corrections = corrections = Corrections(gammas.shape[1], size)
     found, grader = Counts(torch.zeros(len(gammas), size), corrections.pairs), Grader(corpus, checkpoint.vocabulary)
     real = real_counts(corpus, checkpoint, grader, found)

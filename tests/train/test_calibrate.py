@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import core
 from core.checkpoint import Checkpoint
+from core.styles import tempered
 from train import calibrate, fit, pack
 from train.grading import Grader
 from train.loss import DenoisingLoss
@@ -51,6 +52,13 @@ def test_a_text_of_grade_zero_teaches_its_style_nothing(store_tiny, corpus):
 def test_a_graded_model_has_its_own_default_guidance(store_tiny, tiny):
     graded = core.load(store_tiny(graded=True), device="cpu")
     assert graded.generate() == tiny.generate(guidance=graded.config.guidance) != tiny.generate()
+
+
+@given(st.floats(0, 1), st.floats(1.01, 5))
+def test_tempering_keeps_weights_up_to_one_and_only_slows_the_rest(tiny, low, high):
+    gamma = tiny.gammas[0]
+    torch.testing.assert_close(tempered(low * gamma), low * gamma)
+    assert 1 < tempered(high * gamma).sum() < tempered(2 * high * gamma).sum() < 2 * high
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +114,14 @@ def test_further_training_starts_without_the_corrections(calibrated, corpus, tmp
     network = Checkpoint.load(tmp_path).network
     assert network.corrections is None
     assert network.config.graded
+
+
+def test_lengths_become_those_of_the_corpus_calibrated_to(tiny_folder, corpus, monkeypatch):
+    monkeypatch.setattr(calibrate, "ROUNDS", 0)
+    sizes, checkpoint = np.diff(corpus.document_offsets), Checkpoint.load(tiny_folder)
+    commonest = np.bincount(sizes).argmax()
+    calibrate.calibrate(checkpoint, replace(corpus, document_weights=np.float32(sizes == commonest)))
+    assert {len(each.words) for each in core.Model(checkpoint).generate(n=20)} == {commonest}
 
 
 def test_another_corpus_is_refused(tiny_folder, corpus):
