@@ -27,9 +27,11 @@ ROUNDS, TEXTS_PER_ROUND = 14, 128  # for each style
 FIRST_RATE, LAST_RATE = 0.6, 0.2  # below 1, since a correction acts at every step; falling, so that chance averages out
 MOST_ADDED = 1.0  # nats, to a word: one that the model avoids is often one that it would misuse
 MOST_DOCUMENTS = 100_000
-OPENING_WEIGHT = 0.15  # of a text that is too long to be written whole
+# Of a text that is too long to be written whole: for its opening's counts, and for its words as evidence of its style.
+# Long complaints tell stories, so at full weight "called" and "manager" would seem as negative as "awful".
+OPENING_WEIGHT, LONG_EVIDENCE_WEIGHT = 0.06, 0.01
 # Real texts use "not" and "bad" without losing their style. A small model cannot, so it needs a push on top.
-STYLE_PUSH, MOST_EVIDENCE = 4.5, 0.75
+STYLE_PUSH, MOST_EVIDENCE = 3.0, 0.75
 
 
 class Counts(NamedTuple):
@@ -85,7 +87,9 @@ def calibrate(checkpoint: Checkpoint, corpus: Corpus) -> None:
     gammas, size = network.gammas().detach(), len(checkpoint.vocabulary)
     network.config, checkpoint.styles = replace(network.config, calibrated=True), describe_styles(corpus)
     network.corrections = corrections = Corrections(gammas.shape[1], size)
-    found, grader = Counts(torch.zeros(len(gammas), size), corrections.pairs), Grader(corpus, checkpoint.vocabulary)
+    found = Counts(torch.zeros(len(gammas), size), corrections.pairs)
+    is_long = np.diff(corpus.document_offsets) > MAX_LENGTH
+    grader = Grader(corpus, checkpoint.vocabulary, np.where(is_long, LONG_EVIDENCE_WEIGHT, 1))
     real = real_counts(corpus, checkpoint, grader, found)
 
     def store(by_style: Tensor) -> None:

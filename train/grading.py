@@ -6,6 +6,7 @@ told so learns to write a style plainly at full weight, and needs little guidanc
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from core.vocabulary import Vocabulary
@@ -16,20 +17,21 @@ OVERCONFIDENCE = 2.0  # naive Bayes counts words that come together as separate 
 PLAIN_FROM = 0.85  # the probability of its own style at which a text has full weight
 
 
-def log_lifts(corpus: Corpus, vocabulary: Vocabulary) -> Tensor:
-    """(K, V) how much more often each style uses each word than the styles do on average."""
-    ids, styles = corpus.ids_in(vocabulary), corpus.document_styles.repeat(np.diff(corpus.document_offsets))
-    each = [ids[(styles == style) & (ids >= 0)] for style in range(len(corpus.styles))]
-    counts = torch.stack([torch.from_numpy(np.bincount(own, minlength=len(vocabulary))) for own in each]).float()
+def log_lifts(corpus: Corpus, vocabulary: Vocabulary, weights: NDArray | None = None) -> Tensor:
+    """(K, V) how much more often each style uses each word than the styles do on average. `weights` are documents'."""
+    ids, sizes, styles = corpus.ids_in(vocabulary), np.diff(corpus.document_offsets), len(corpus.styles)
+    cells = (corpus.document_styles.repeat(sizes) * len(vocabulary) + ids)[ids >= 0]
+    uses = np.bincount(cells, None if weights is None else weights.repeat(sizes)[ids >= 0], styles * len(vocabulary))
+    counts = torch.from_numpy(uses).float().view(styles, -1)
     expected = counts.sum(1, keepdim=True) * (counts / counts.sum(1, keepdim=True)).mean(0)
     return ((counts + CHANCE_USES) / (expected + CHANCE_USES)).log()
 
 
 class Grader:
-    def __init__(self, corpus: Corpus, vocabulary: Vocabulary) -> None:
+    def __init__(self, corpus: Corpus, vocabulary: Vocabulary, weights: NDArray | None = None) -> None:
         # Marks are no evidence, or every plainly positive sentence would end in "!".
         is_word = torch.tensor([any(map(str.isalnum, word)) for word in vocabulary.words])
-        self.evidence = (log_lifts(corpus, vocabulary) * is_word / OVERCONFIDENCE).T  # (V, K)
+        self.evidence = (log_lifts(corpus, vocabulary, weights) * is_word / OVERCONFIDENCE).T  # (V, K)
 
     def __call__(self, words: Tensor, styles: Tensor) -> Tensor:
         """(B,) from 0, where a text's words (B, L) say no more for its style than chance, to 1."""

@@ -36,6 +36,13 @@ def test_a_text_is_graded_by_its_styles_words(grade):
     assert grade(["unknown", "."], "positive") == 0
 
 
+def test_texts_without_weight_are_no_evidence(corpus, tiny):
+    great = tiny.vocabulary.ids["great"]
+    has_it = np.logical_or.reduceat(corpus.ids_in(tiny.vocabulary) == great, corpus.document_offsets[:-1])
+    assert Grader(corpus, tiny.vocabulary).evidence[great].max() > 0
+    assert not Grader(corpus, tiny.vocabulary, np.float32(~has_it)).evidence[great].any()
+
+
 @given(st.lists(st.sampled_from(["the", "soup", "great", "awful", ".", "unknown"]), min_size=1, max_size=12))
 def test_praise_never_makes_a_text_less_plainly_positive(grade, words):
     assert 0 <= grade(words, "positive") <= grade([*words, "superb"], "positive") <= 1
