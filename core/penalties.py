@@ -30,5 +30,6 @@ class Penalties:
             nats = ECHO_NATS * (self.earlier & self.is_content[ids]) + STUTTER_NATS * self.adjacent  # (B, L, L)
             # Summed over the positions that share a word, so that writing it needs no atomic, unordered additions.
             nats = (nats * odds.float()) @ (ids.mT == ids).float()
-            ids = ids.expand_as(nats)
-            logits.scatter_(2, ids, logits.gather(2, ids) - nats.to(logits.dtype))
+            rows, positions = (torch.arange(size, device=ids.device) for size in nats.shape[:2])
+            # Not scatter_, which on a CPU copies all of a bf16 tensor to fp32 and back.
+            logits[rows[:, None, None], positions[:, None], ids] -= nats.to(logits.dtype)
