@@ -99,7 +99,7 @@ class Job:
             [_keyword_ids(phrase, vocabulary) for phrase in constraints.keywords],
             hints,
             guides,
-            tempered(gamma) if config.graded else gamma,
+            tempered(gamma, start) if config.graded else gamma,
             _length_odds(model.style_counts, shares, constraints.lengths),
             _is_decoded(request, config.readout == "decoder", constraints),
             model.common_words if quick and steps <= QUICK_STEPS else None,

@@ -9,6 +9,7 @@ from core.errors import InputError, shown, unknown
 from core.request import WEIGHT_BOUNDS, Request
 
 EXCESS_POWER = 0.25
+FULL_STYLE_FROM = 0.4  # a rewrite's strength
 
 
 def style_weights(style: str | Mapping[str, float] | None, names: Sequence[str]) -> list[float]:
@@ -29,10 +30,13 @@ def style_weights(style: str | Mapping[str, float] | None, names: Sequence[str])
     return [weights.get(name, 0.0) for name in names]
 
 
-def tempered(gamma: Tensor) -> Tensor:
-    """For a graded model. Its styles are already plain at full weight, and at twice that are mere lists of words."""
+def tempered(gamma: Tensor, strength: float = 1.0) -> Tensor:
+    """For a graded model. Its styles are already plain at full weight, and at twice that are mere lists of words.
+
+    They would also overrule a sentence that is only lightly noised, so they fade with a rewrite's `strength`.
+    """
     size = gamma.abs().sum().clamp(min=1)
-    return gamma * size ** (EXCESS_POWER - 1)
+    return gamma * size ** (EXCESS_POWER - 1) * min(strength / FULL_STYLE_FROM, 1)
 
 
 def resolve_style(request: Request, names: Sequence[str], gammas: Tensor) -> tuple[Tensor, Tensor]:
