@@ -112,16 +112,21 @@ def _batches(model: Model, ids: list[list[int]]) -> list[_Sentences]:
 
 
 def _fitted(model: Model, batches: list[_Sentences]) -> Tensor:
-    """A softmax, as every learned style is. It starts from their mean."""
-    logits = model.gammas.mean(0).log().requires_grad_()
+    """A softmax, as every learned style is. It starts from their mean.
+
+    A graded model's has one more share, for no style: few people's sentences are as plain as its own styles.
+    """
+    start = model.gammas.mean(0)
+    logits = F.pad(start, (0, int(model.config.graded)), value=1).log().requires_grad_()
     optimiser = torch.optim.Adam([logits], betas=(0.7, 0.95))
     order = random.Random(0).sample(batches, len(batches))
     for step in range(STEPS):
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / STEPS)
         optimiser.zero_grad()
-        order[step % len(order)].word_losses(logits.softmax(0), CLOCKS[step % len(CLOCKS)], step).sum().backward()
+        gamma = logits.softmax(0)[: len(start)]
+        order[step % len(order)].word_losses(gamma, CLOCKS[step % len(CLOCKS)], step).sum().backward()
         optimiser.step()
-    return logits.detach().softmax(0)
+    return logits.detach().softmax(0)[: len(start)]
 
 
 @torch.enable_grad()
@@ -156,9 +161,8 @@ def fit_style(model: Model, sentences: str | Sequence[str], name: str = "mine") 
     lengths = np.bincount([len(own) - 1 for own in ids], minlength=MAX_LENGTH)
     written = [text.join(*zip(*own, strict=True)) for own in pieces]
     measures = coverage, gain.mean().item(), gain.std().item() / len(gain) ** 0.5
-    return OwnStyle(
-        Style(name, lengths.tolist(), tags.tolist()), gamma.tolist(), fingerprint(model), written, *measures
-    )
+    plain = (gamma / gamma.sum()).tolist()  # it is written as plainly as the model's own styles
+    return OwnStyle(Style(name, lengths.tolist(), tags.tolist()), plain, fingerprint(model), written, *measures)
 
 
 def suited(model: Model, style: OwnStyle) -> OwnStyle:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import core
 from core.checkpoint import Checkpoint
+from core.fit_style import fit_style
 from core.styles import tempered
 from train import calibrate, fit, pack
 from train.grading import Grader
@@ -59,6 +60,11 @@ def test_a_text_of_grade_zero_teaches_its_style_nothing(store_tiny, corpus):
 def test_a_graded_model_has_its_own_default_guidance(store_tiny, tiny):
     graded = core.load(store_tiny(graded=True), device="cpu")
     assert graded.generate() == tiny.generate(guidance=graded.config.guidance) != tiny.generate()
+
+
+def test_a_style_fitted_on_a_graded_model_has_full_weight(store_tiny):
+    sentences = [f"The {noun} was {adjective}." for noun in NOUNS for adjective in ADJECTIVES["positive"]]
+    assert sum(fit_style(core.load(store_tiny(graded=True), device="cpu"), sentences).gamma) == pytest.approx(1)
 
 
 @given(st.floats(0, 1), st.floats(1.01, 5))
