@@ -31,6 +31,11 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """From the CPU, without waiting for the work that a CUDA device has queued."""
+    return tensor.to(device, non_blocking=device.type == "cuda")
+
+
 def keep_freed_memory() -> None:
     """Stop glibc handing large freed buffers back to the system, which makes every step pay their page faults again.
 

@@ -156,7 +156,8 @@ class Network(nn.Module):
         features = _features(tags, self.tag_space, math.sqrt(len(TAGS))) if self.config.has_syntax else []
         features += _features(words, self.word_space, 1.0)
         h = self.stream_input(torch.cat([feature.to(bias.dtype) for feature in features], -1)) + bias
-        states = embedded = [part.contiguous() for part in h.split(self.widths, -1)]  # (B, L, that stream's width)
+        embedded = list(h.split(self.widths, -1))  # (B, L, that stream's width)
+        states = [part.contiguous() for part in embedded]  # other tensors, or the first block is compiled on its own
         for block in self.blocks:
             states = block(states, embedded, context)
         return states

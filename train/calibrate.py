@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import trange
@@ -48,15 +49,15 @@ class Counts(NamedTuple):
         return cls(words, pairs)
 
 
-def real_counts(corpus: Corpus, checkpoint: Checkpoint, grader: Grader, like: Counts) -> Counts:
-    """A training text counts by how plainly it shows its style, and all styles count alike."""
+def real_counts(corpus: Corpus, checkpoint: Checkpoint, grader: Grader, shares: NDArray, like: Counts) -> Counts:
+    """A training text counts by its share and by how plainly it shows its style, and all styles count alike."""
     training = np.flatnonzero(~corpus.held_out)
     documents = training[:: 1 + len(training) // MOST_DOCUMENTS]
     starts, ends = corpus.document_offsets[documents], corpus.document_offsets[documents + 1]
     places = starts[:, None] + np.arange(MAX_LENGTH)
     ids = np.append(corpus.ids_in(checkpoint.vocabulary), -1)[np.where(places < ends[:, None], places, -1)]
     texts, styles = torch.from_numpy(ids).long(), torch.from_numpy(corpus.document_styles[documents]).long()
-    weights = corpus.document_weights[documents] * np.where(ends - starts > MAX_LENGTH, OPENING_WEIGHT, 1)
+    weights = (corpus.document_weights * shares)[documents]
     graded = torch.from_numpy(weights).float() * grader(texts, styles).square()
     totals = torch.bincount(styles, graded, len(corpus.styles))
     if not totals.all():
@@ -90,7 +91,7 @@ def calibrate(checkpoint: Checkpoint, corpus: Corpus) -> None:
     found = Counts(torch.zeros(len(gammas), size), corrections.pairs)
     is_long = np.diff(corpus.document_offsets) > MAX_LENGTH
     grader = Grader(corpus, checkpoint.vocabulary, np.where(is_long, LONG_EVIDENCE_WEIGHT, 1))
-    real = real_counts(corpus, checkpoint, grader, found)
+    real = real_counts(corpus, checkpoint, grader, np.where(is_long, OPENING_WEIGHT, 1), found)
 
     def store(by_style: Tensor) -> None:
         shared = by_style.mean(0, keepdim=True)

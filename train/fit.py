@@ -18,6 +18,7 @@ from core.config import KINDS, NetworkConfig
 from core.errors import InputError, exit_on_bad_input
 from core.hardware import keep_freed_memory
 from core.loading import locate, terms_of
+from core.network import Network
 from core.request import BOUNDS, Bounds
 from train.adapt import adapt
 from train.atlas import build_atlas
@@ -33,6 +34,8 @@ OPTION_BOUNDS = {
     "steps": Bounds(1, 10**9, whole=True),
     "learning_rate": Bounds(1e-6, 1),
     "batch_words": Bounds(64, 2**20, whole=True),
+    "dropout": Bounds(0, 0.5),
+    "whole_boost": Bounds(0.01, 1000),
     "seed": BOUNDS["seed"],
 }
 SIZES = ("blocks", "text_width", "syntax_width", "heads", "head_width", "embedding_width")
@@ -54,10 +57,12 @@ def starting_point(corpus: Corpus, out: Path, start_from: str | None, asked: dic
         if resuming or name in SIZES:
             remedy = "an empty --out" if resuming else "no --start-from"
             raise InputError(f"The model's {name} is {getattr(config, name)}. For {kind}, use {remedy}.")
-    if sorted(names) == sorted(corpus.styles) and changes.keys() <= {"graded"}:
+    if sorted(names) == sorted(corpus.styles) and changes.keys() <= {"graded", "dropout"}:
         # Corrections belong to the weights and the corpus that they were found for.
-        checkpoint.network.config, checkpoint.network.corrections = replace(config, calibrated=False, **changes), None
-        return checkpoint
+        checkpoint.network.corrections = None
+        network = Network(replace(config, calibrated=False, **changes))
+        network.load_state_dict(checkpoint.network.state_dict())
+        return replace(checkpoint, network=network)
     if resuming:
         raise InputError(
             f"The run in {out} has the styles {', '.join(names)}, but the corpus's are {', '.join(corpus.styles)}. "
@@ -77,7 +82,10 @@ def _parser() -> argparse.ArgumentParser:
     for name, choices in KINDS.items():
         parser.add_argument("--" + name.replace("_", "-"), choices=choices, help=f"({getattr(NetworkConfig, name)})")
     parser.add_argument("--learning-rate", type=float, help="The peak. (the preset's)")
-    parser.add_argument("--batch-words", type=int, help="A step has four batches. (the preset's)")
+    parser.add_argument("--batch-words", type=int, help="Of each batch; a step has several. (the preset's)")
+    parser.add_argument("--whole-boost", type=float, help="How many times a text of up to 64 words counts. (2)")
+    parser.add_argument("--dropout", type=float, help="For runs of many passes. (the preset's or the model's)")
+    parser.add_argument("--graded", action="store_true", default=None, help="Weigh styles by how plainly they show.")
     parser.add_argument("--seed", type=int, default=0, help="(%(default)s)")
     parser.add_argument("--compile", action="store_true", help="Faster after a minute's wait; needs a C++ compiler.")
     parser.add_argument("--no-atlas", action="store_true", help="Skip the app's style map; train.atlas adds it later.")
@@ -97,12 +105,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
             preset.recipe,
             learning_rate=options.learning_rate or preset.recipe.learning_rate,
             batch_words=options.batch_words or preset.recipe.batch_words,
+            whole_boost=options.whole_boost or preset.recipe.whole_boost,
             seed=options.seed,
             compiled=options.compile,
         )
         corpus = Corpus.load(options.corpus)
         options.out.mkdir(parents=True, exist_ok=True)  # fail now rather than at the first save
-        kinds = {name: getattr(options, name) for name in KINDS if getattr(options, name)}
+        settings = (*KINDS, "dropout", "graded")
+        kinds = {name: getattr(options, name) for name in settings if getattr(options, name) is not None}
         asked = network_settings(options.preset, kinds, len(corpus.styles))
         checkpoint = starting_point(corpus, options.out, options.start_from, asked, options.seed)
         terms = terms_of(locate(options.start_from)) if options.start_from else ""
@@ -131,6 +141,7 @@ def tune_process() -> None:
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(cache, "8192")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # they print users' words
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each shape
     keep_freed_memory()
     torch.set_flush_denormal(True)  # sharp posteriors are full of them, and they are slow
 

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from core.hardware import send
 from core.network import Conditions, Network, Stream
 from train.noising import draw_clocks, draw_easy_first, draw_hints, noised, noised_words
 from train.windows import Batch
@@ -35,8 +36,8 @@ class DenoisingLoss(nn.Module):
         if compiled:  # the blocks share one graph, so this takes a fraction of the time of compiling the whole
             for block in network.blocks:
                 block.compile(dynamic=True)
-            self.belief = torch.compile(_belief)
-            self.cross_entropy = torch.compile(_summed_cross_entropy)
+            self.belief = torch.compile(_belief, dynamic=True)
+            self.cross_entropy = torch.compile(_summed_cross_entropy, dynamic=True)
 
     def forward(self, batch: Batch, generator: torch.Generator, *, self_condition: bool) -> Tensor:
         """Per position: (tags, words)."""
@@ -44,14 +45,14 @@ class DenoisingLoss(nn.Module):
         tag_space, word_space, embeddings = network.tag_space, network.word_space, network.embeddings
         rows, length = batch.words.shape
         easy_first, known = draw_easy_first(generator), batch.words >= 0
-        styled = (torch.rand(rows, 1, generator=generator) > NULL_STYLE_SHARE).to(device) | (config.styles == 1)
+        styled = send(torch.rand(rows, 1, generator=generator) > NULL_STYLE_SHARE, device) | (config.styles == 1)
         gamma = network.gammas()[batch.styles] * (styled if batch.grades is None else styled * batch.grades[:, None])
         flags = gamma.new_full((rows,), easy_first), batch.edges
         hints = draw_hints(config, batch, generator)
         prepared = network.prepare(Conditions(torch.ones_like(known), gamma, *flags, batch.keywords, hints))
 
         clocks = draw_clocks(rows, length, generator, config.architecture, focused=self.focused and self.training)
-        tag_clock, word_clock = (clock.to(device) for clock in clocks)
+        tag_clock, word_clock = (send(clock, device) for clock in clocks)
         word_clock = word_clock.where(known, 1.0)  # no unknown token: such a position stays noise
         s0 = tag_space.codes()[batch.tags]
         s = noised(tag_space, s0, tag_clock, generator)

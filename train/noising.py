@@ -3,8 +3,10 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from core.config import Architecture, NetworkConfig
+from core.config import LABELS, Architecture, NetworkConfig
+from core.hardware import send
 from core.hints import hint_features
 from core.space import NoiseSpace
 from train.importance import text_importance
@@ -52,7 +54,9 @@ def draw_easy_first(generator: torch.Generator) -> float:
 
 
 def noised(space: NoiseSpace, clean: Tensor, clock: Tensor, generator: torch.Generator) -> Tensor:
-    noise = torch.randn(clean.shape, generator=generator).to(clean.device)
+    if not clean.is_cpu:  # drawing a large batch's noise on the CPU would take longer than the GPU's whole pass
+        generator = torch.Generator(clean.device).manual_seed(int(torch.randint(2**31, (), generator=generator)))
+    noise = torch.randn(clean.shape, generator=generator, device=clean.device)
     return clean + noise * space.sigma(clock).where(clock > 0, 0.0)[..., None]
 
 
@@ -77,7 +81,7 @@ def draw_hints(config: NetworkConfig, batch: Batch, generator: torch.Generator) 
         return None
 
     def uniform(*shape: int) -> Tensor:
-        return torch.rand(len(batch.words), *shape, generator=generator).to(batch.words.device)
+        return send(torch.rand(len(batch.words), *shape, generator=generator), batch.words.device)
 
     def a_few(truths: Tensor, rows: Tensor) -> Tensor:
         """In those rows, one at random, and now and then more."""
@@ -87,7 +91,7 @@ def draw_hints(config: NetworkConfig, batch: Batch, generator: torch.Generator) 
         floor = flat.amax(1) * uniform().where(uniform() < 0.3, 1.0)
         return ((flat >= floor[:, None]) & (flat > 0) & rows[:, None]).view_as(truths).float()
 
-    kind = uniform()
-    whole = (kind < TREE_SHARE) & batch.chart.flatten(1).any(1)
-    chart = batch.chart.where(whole[:, None, None, None], a_few(batch.chart, kind > 1 - SPAN_SHARE))
+    kind, chart = uniform(), F.pad(batch.chart, (0, len(LABELS) - batch.chart.shape[-1]))
+    whole = (kind < TREE_SHARE) & chart.flatten(1).any(1)
+    chart = chart.where(whole[:, None, None, None], a_few(chart, kind > 1 - SPAN_SHARE))
     return hint_features(config, chart, whole, a_few(batch.attributes, uniform() < CONTENT_SHARE))

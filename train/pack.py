@@ -9,6 +9,7 @@ from pathlib import Path
 from core.atlas import Atlas
 from core.checkpoint import HEADER, Checkpoint
 from core.classifier import Classifier
+from core.config import QUICK_STEPS
 from core.errors import InputError, exit_on_bad_input
 from core.hardware import keep_freed_memory
 from core.loading import locate
@@ -24,7 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--int8", action="store_true", help="Store the large matrices in 8 bits, at half the size.")
     about = "Guide until this text clock. Lower suits styles that rest on one rare word. (the model's; 0.7 at first)"
     parser.add_argument("--guided-above", type=float, metavar="CLOCK", help=about)
-    about = "Write plain requests in 12 steps and with the commoner words, at under half the cost. (as the model does)"
+    about = (
+        f"Write plain requests in {QUICK_STEPS} steps, with the commoner words, at half the cost. (as the model does)"
+    )
     parser.add_argument("--quick", action=argparse.BooleanOptionalAction, help=about)
     about = "Correct the words that it writes too often or too seldom, by its prepared corpus. Takes minutes."
     parser.add_argument("--calibrate", type=Path, metavar="CORPUS", help=about)

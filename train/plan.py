@@ -36,7 +36,8 @@ def first_checkpoint(corpus: Corpus, words: list[str], parent: Checkpoint | None
     sizes = PRESETS["small"].network if len(corpus.words) < SMALL_CORPUS_WORDS else {}
     config = parent.network.config if parent else NetworkConfig(**sizes)
     personalities = max(config.personalities, len(corpus.styles))
-    config = replace(config, guided_above=GUIDED_ABOVE, style_words=True, graded=False, personalities=personalities)
+    config = replace(config, guided_above=GUIDED_ABOVE, style_words=True, personalities=personalities)
+    config = replace(config, graded=False, dropout=0.0)  # the parent's suited a long run
     return (
         adapt(parent, corpus, config, seed, vocabulary) if parent else new_checkpoint(corpus, config, seed, vocabulary)
     )

@@ -28,10 +28,13 @@ _LEF = _FULL_SIZE | {"architecture": "text-only", "noise_schedule": "sqrt", "eas
 # The papers count a batch in texts. A step here is four batches of words, as many as those texts hold on average.
 _STDIFF_RECIPE = Recipe(optimiser="adamw", learning_rate=2e-4, warmup_steps=1000, batch_words=128 * 40 // 4)
 _LEF_RECIPE = Recipe(optimiser="adamw", learning_rate=3e-4, warmup_steps=1000, batch_words=64 * 24 // 4)
+# A small network keeps a GPU busy only with large batches, and then passes over its corpus a hundred times.
+_GPU_RECIPE = Recipe(weight_decay=0.1, batch_words=49_152, batches_per_step=2, self_conditioning_from=0, focused=True)
 
 PRESETS = {
     "compact": Preset({}),
     "long": Preset({"graded": True}, Recipe(focused=True)),
+    "gpu": Preset({}, _GPU_RECIPE),
     "small": Preset(
         {"vocabulary_size": 2048, "blocks": 4, "text_width": 192, "syntax_width": 48, "embedding_width": 64},
         Recipe(learning_rate=4e-3, batch_words=768),

@@ -116,7 +116,7 @@ def run(checkpoint: Checkpoint, corpus: Corpus, out: Path, budget: Budget, recip
     """
     accelerator = new_accelerator()
     corpus = corpus.with_style_order(checkpoint.style_names)
-    training, validation = both_sides(corpus, checkpoint, every_text=recipe.every_text)
+    training, validation = both_sides(corpus, checkpoint, every_text=recipe.every_text, whole_boost=recipe.whole_boost)
     states = StateSource(checkpoint.network, checkpoint.vocabulary)
     scorer = DenoisingLoss(checkpoint.network, compiled=recipe.compiled, focused=recipe.focused)
     trainer = Trainer(scorer, states, recipe, accelerator)
@@ -160,5 +160,5 @@ def write_samples(folder: Path) -> None:
 
 
 def _sample_texts(checkpoint: Checkpoint, n: int, styles: list[str]) -> str:
-    model = Model(checkpoint)
+    model = Model(checkpoint, device="cpu")  # a GPU would spend longer on recording graphs for these few texts
     return "\n".join(f"  {style}: {sample.text}" for style in styles for sample in model.generate(style=style, n=n))

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -11,25 +12,28 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor
 
+from core.hardware import send
 from core.storage import parse_versioned, reading, versioned_json, write_atomically
 from train.encoders import StateSource
 from train.muon import Muon
-from train.windows import Batch, Windows
+from train.windows import WHOLE_BOOST, Batch, Windows
 
 FORMAT_VERSION = 2  # version 1 has no checks
 DECAY_SHARE = 0.5
-VALIDATION_BATCHES = 16
+VALIDATION_BATCHES, MOST_VALIDATION_WORDS = 16, 2048  # the second is for each batch
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     optimiser: Literal["muon", "adamw"] = "muon"  # for the blocks' matrices; the rest always take AdamW
     learning_rate: float = 3e-3
+    weight_decay: float = 0.05  # Muon's
     warmup_steps: int = 100
     batch_words: int = 2048
     batches_per_step: int = 4  # over all processes; each batch has its own length
     self_conditioning_from: float = 0.35  # it costs an extra pass, and teaches little while predictions are poor
     every_text: bool = False  # see Windows
+    whole_boost: float = WHOLE_BOOST  # how many times a text counts if it is short enough to be written whole
     focused: bool = False  # whether more texts are noised to the clocks at which words are decided
     keep_best: bool = False  # on validation, in place of the last weights; the run ends once that stops improving
     seed: int = 0
@@ -74,7 +78,7 @@ class Trainer:
         rest = [weight for weight in loss.parameters() if weight.requires_grad and id(weight) not in placed]
         groups: list[dict[str, Any]] = [{"params": rest}, {"params": tables, "lr": 3 * recipe.learning_rate}]
         self.optimisers = [
-            Muon(matrices, recipe.learning_rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+            Muon(matrices, recipe.learning_rate, recipe.weight_decay)
             if recipe.optimiser == "muon"
             else torch.optim.AdamW(matrices, recipe.learning_rate, fused=True),
             torch.optim.AdamW(groups, recipe.learning_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
@@ -96,7 +100,7 @@ class Trainer:
             with nullcontext() if index == batches - 1 else accelerator.no_sync(self.loss):
                 # In turn rather than at random, so that no process waits for another's extra pass.
                 self_condition = progress.self_conditioning and (progress.steps + index) % 2 == 0
-                loss, words = self._score(windows, rng, self_condition=self_condition)
+                loss, words = self._score(windows, recipe.batch_words, rng, self_condition=self_condition)
                 accelerator.backward(loss.sum() / batches)
             total += loss.detach().sum()
             progress.words += words * accelerator.num_processes
@@ -111,14 +115,18 @@ class Trainer:
     def validate(self, windows: Windows) -> Tensor:
         """The same texts, clocks and noise every time."""
         rng, self_condition = np.random.default_rng(0), self.progress.self_conditioning
+        score = partial(self._score, windows, min(self.recipe.batch_words, MOST_VALIDATION_WORDS), rng)
         self.loss.eval()
-        losses = [self._score(windows, rng, self_condition=self_condition)[0] for _ in range(VALIDATION_BATCHES)]
+        with torch.compiler.set_stance("force_eager"):  # compiling for so few batches would only cost time
+            losses = [score(self_condition=self_condition)[0] for _ in range(VALIDATION_BATCHES)]
         self.loss.train()
         return torch.stack(losses).mean(0)
 
-    def _score(self, windows: Windows, rng: np.random.Generator, *, self_condition: bool) -> tuple[Tensor, int]:
-        drawn = self.states.add_to(windows.draw(self.recipe.batch_words, rng))
-        batch = Batch._make(part if part is None else part.to(self.accelerator.device) for part in drawn)
+    def _score(
+        self, windows: Windows, words: int, rng: np.random.Generator, *, self_condition: bool
+    ) -> tuple[Tensor, int]:
+        drawn, device = self.states.add_to(windows.draw(words, rng)), self.accelerator.device
+        batch = Batch._make(part if part is None else send(part, device) for part in drawn)
         generator = torch.Generator().manual_seed(int(rng.integers(2**31)))
         return self.loss(batch, generator, self_condition=self_condition), batch.words.numel()
 

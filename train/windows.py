@@ -1,6 +1,7 @@
 """Cut documents into training texts of whole sentences, and draw batches of one length from them."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from train.grading import Grader
 # A window is a row of these columns: a head, then a tail (often empty) taken from the end of the same document.
 DOCUMENT, START, HEAD, LENGTH = range(4)
 
-WHOLE_DOCUMENT_BOOST = 2.0  # whole short documents are what the model is asked to write
+WHOLE_BOOST = 2.0  # whole short documents are what the model is asked to write
 STYLE_BALANCE = 0.75  # 1 would give all styles equal shares, and repeat a small one's texts too often
 MAX_UNKNOWN_SHARE = 0.1
 KEYWORD_SHARE = 0.2
@@ -34,7 +35,7 @@ class Batch(NamedTuple):
     styles: Tensor  # (B,)
     edges: Tensor  # (B, 2)
     keywords: Tensor  # (B, K), -1 where there is none
-    chart: Tensor  # (B, L, L, labels) 1 for each phrase
+    chart: Tensor  # (B, L, L, labels) 1 for each phrase; no labels if the corpus has no brackets
     attributes: Tensor  # (B, A) 1 for each that the text's document expresses
     grades: Tensor | None = None  # (B,) how plainly each shows its style; None is fully
     latents: Tensor | None = None  # (B, L, d) an encoder's projected states
@@ -66,6 +67,7 @@ class Windows:
         held_out: bool = False,
         every_text: bool = False,
         graded: bool = False,
+        whole_boost: float = WHOLE_BOOST,
     ) -> None:
         """Without `every_text`, windows with many unknown words or an unclosed quote are passed over."""
         self.attributes = corpus.attribute_table(attributes)
@@ -87,7 +89,7 @@ class Windows:
                 f"{MAX_LENGTH} known words. Give it more texts: a few hundred at least."
             )
         self.table = table[np.argsort(table[:, LENGTH], kind="stable")]
-        self.cumulative = np.concatenate([[0], np.cumsum(self._shares())])
+        self.cumulative = np.concatenate([[0], np.cumsum(self._shares(whole_boost))])
         self.first_of_length = np.searchsorted(self.table[:, LENGTH], np.arange(MAX_LENGTH + 2))
 
     def _usable(self, table: NDArray, vocabulary: Vocabulary) -> NDArray:
@@ -101,12 +103,12 @@ class Windows:
         quotes, opened, closed = (count(self.ids == vocabulary.ids.get(mark, -2)) for mark in '"()')
         return (count(self.ids < 0) <= MAX_UNKNOWN_SHARE * length) & (quotes % 2 == 0) & (opened == closed)
 
-    def _shares(self) -> NDArray:
+    def _shares(self, whole_boost: float) -> NDArray:
         """A document counts by its words, however many windows it has."""
         document, _, _, length = self.table.T
         size = np.diff(self.offsets)[document]
         # A short document is always seen whole: there are plenty of fragments in the long ones.
-        part = np.where(size > MAX_LENGTH, 1 / np.bincount(document)[document], WHOLE_DOCUMENT_BOOST * (length == size))
+        part = np.where(size > MAX_LENGTH, 1 / np.bincount(document)[document], whole_boost * (length == size))
         shares = part * size * self.corpus.document_weights[document]
         style = self.corpus.document_styles[document]
         return shares / np.bincount(style, shares)[style].clip(1e-9) ** STYLE_BALANCE
@@ -130,6 +132,8 @@ class Windows:
 
     def _chart(self, tokens: NDArray) -> Tensor:
         rows, length = tokens.shape
+        if not len(self.bracket_starts):
+            return torch.zeros(rows, length, length, 0)
         low, high = (np.searchsorted(self.bracket_starts, tokens.ravel(), side) for side in ("left", "right"))
         places = np.repeat(np.arange(tokens.size), high - low)  # of each bracket's first word, in the flat batch
         own = low[places] + np.arange(len(places)) - np.searchsorted(places, places)
@@ -144,23 +148,26 @@ class Windows:
 
     def _keywords(self, tokens: NDArray, rng: np.random.Generator) -> NDArray:
         """For some rows, the words of one of the text's keyword groups or of all of them, in order."""
-        chosen: dict[int, NDArray] = {}
-        for row in np.flatnonzero(rng.random(len(tokens)) < KEYWORD_SHARE).tolist():
-            ids = self.ids[tokens[row]]
-            groups = self.corpus.keyword_groups[tokens[row]] * (ids >= 0)
-            if groups.any():
-                wanted = groups == rng.choice(groups[groups > 0]) if rng.random() < 0.5 else groups > 0
-                chosen[row] = ids[wanted][:MAX_KEYWORDS]
+        ids = self.ids[tokens]
+        groups = self.corpus.keyword_groups[tokens] * (ids >= 0) * (rng.random((len(ids), 1)) < KEYWORD_SHARE)
+        counts = np.count_nonzero(groups, 1)
+        rows = np.flatnonzero(counts)
+        # For each of those rows, which of its keywords names the group; -1 for all groups.
+        picks = np.array([rng.integers(count) if rng.random() < 0.5 else -1 for count in counts[rows].tolist()], int)
+        rows, picks = rows[picks >= 0], picks[picks >= 0]
+        groups[rows] *= groups[rows] == groups[groups > 0][counts.cumsum()[rows] - counts[rows] + picks, None]
+        places = np.cumsum(groups > 0, 1)
+        wanted = (groups > 0) & (places <= MAX_KEYWORDS)
         # Two widths only, since the CPU's matrix kernels are generated once for each shape.
-        narrow = all(len(ids) <= MAX_KEYWORDS // 2 for ids in chosen.values())
-        keywords = np.full((len(tokens), MAX_KEYWORDS // 2 if narrow else MAX_KEYWORDS), -1)
-        for row, ids in chosen.items():
-            keywords[row, : len(ids)] = ids
+        keywords = np.full((len(ids), MAX_KEYWORDS if places.max() > MAX_KEYWORDS // 2 else MAX_KEYWORDS // 2), -1)
+        keywords[wanted.nonzero()[0], places[wanted] - 1] = ids[wanted]
         return keywords
 
 
-def both_sides(corpus: Corpus, checkpoint: Checkpoint, *, every_text: bool = False) -> list[Windows]:
-    """For training, and for validation."""
-    vocabulary, attributes = checkpoint.vocabulary, checkpoint.attributes
-    options = {"every_text": every_text, "graded": checkpoint.network.config.graded}
-    return [Windows(corpus, vocabulary, attributes, held_out=side, **options) for side in (False, True)]
+def both_sides(
+    corpus: Corpus, checkpoint: Checkpoint, *, every_text: bool = False, whole_boost: float = WHOLE_BOOST
+) -> tuple[Windows, Windows]:
+    """For training, and for validation. The second's mix is always the same, so that runs can be compared."""
+    vocabulary, attributes, graded = checkpoint.vocabulary, checkpoint.attributes, checkpoint.network.config.graded
+    side = partial(Windows, corpus, vocabulary, attributes, every_text=every_text, graded=graded)
+    return side(whole_boost=whole_boost), side(held_out=True)

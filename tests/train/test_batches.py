@@ -10,7 +10,7 @@ from core.vocabulary import Vocabulary
 from train.initialise import choose_vocabulary
 from train.loss import DenoisingLoss
 from train.noising import draw_clocks
-from train.windows import DOCUMENT, Batch, Windows
+from train.windows import DOCUMENT, Batch, Windows, both_sides
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,16 @@ def test_styles_are_drawn_far_more_evenly_than_three_to_one(windows):
     rng = np.random.default_rng(0)
     styles = torch.cat([windows.draw(600, rng).styles for _ in range(100)])
     assert 0.37 < styles.float().mean() < 0.5
+
+
+def test_whole_texts_can_be_favoured_in_training_but_not_in_validation(corpus, new_tiny):
+    def whole_share(windows):
+        whole = np.diff(corpus.document_offsets)[windows.table[:, DOCUMENT]] <= 64
+        return np.average(whole, weights=np.diff(windows.cumulative))
+
+    plain, boosted = ([*map(whole_share, both_sides(corpus, new_tiny(), whole_boost=boost))] for boost in (1, 10))
+    assert boosted[0] / (1 - boosted[0]) == pytest.approx(10 * plain[0] / (1 - plain[0]), rel=0.1)
+    assert boosted[1] == plain[1]
 
 
 def test_a_word_outside_the_vocabulary_has_no_id(corpus, vocabulary):

@@ -93,6 +93,16 @@ def test_a_model_is_trained_further_to_a_step_or_time_budget(command, tiny_folde
     assert "positive, negative" in (tmp_path / "second" / "README.md").read_text()
 
 
+def test_dropout_and_grading_can_be_added_to_a_model_and_then_stay(command, tiny_folder, tmp_path):
+    command("--out", tmp_path / "first", "--start-from", tiny_folder, "--steps", 1, "--dropout", 0.2, "--graded")
+    command("--out", tmp_path / "second", "--start-from", tmp_path / "first", "--steps", 1, "--preset", "gpu")
+    before, after = (Checkpoint.load(folder).network for folder in (tiny_folder, tmp_path / "second"))
+    assert (after.config.graded, after.blocks[0].text.drop.p) == (True, 0.2)
+    torch.testing.assert_close(after.state_dict(), before.state_dict(), atol=0.02, rtol=0.02)
+    model = core.load(tmp_path / "second")
+    assert model.generate() == model.generate()
+
+
 def test_the_command_refuses_what_would_lose_or_spoil_a_model(command, tiny_folder, tmp_path):
     with pytest.raises(SystemExit, match="holds a model but no run"):
         command("--out", tiny_folder)
