@@ -13,7 +13,8 @@ from core.network import Network
 from core.storage import read_json, reading, write_atomically, write_json
 from core.vocabulary import Entry, Vocabulary
 
-FORMAT_VERSION = 4  # version 1 lacks the attributes, and earlier versions lack settings whose defaults describe them
+# Version 1 lacks the attributes, and 4 the corrections to endings. Settings that one lacks have defaults that suit it.
+FORMAT_VERSION = 5
 HEADER, WEIGHTS = "model.json", "weights.safetensors"
 SCALE = ".scale"  # a matrix stored in int8 has its rows' scales under its own name plus this
 SMALLEST_QUANTISED = 16_384
@@ -60,7 +61,8 @@ def load_weights(module: nn.Module, path: Path) -> None:
         for name, tensor in stored.items()
         if not name.endswith(SCALE)
     }
-    module.load_state_dict(restored)
+    no_endings = {name: weight for name, weight in module.named_parameters() if name == "corrections.endings"}
+    module.load_state_dict(no_endings | restored)
 
 
 @dataclass

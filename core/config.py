@@ -7,7 +7,7 @@ from core.errors import unknown
 
 MAX_LENGTH = 64
 MAX_KEYWORDS = 24
-FULL_STEPS, QUICK_STEPS = 24, 12
+FULL_STEPS, QUICK_STEPS = 24, 10
 GUIDANCE, GRADED_GUIDANCE = 4.0, 1.0
 GUIDED_ABOVE = 0.7  # by this text clock a style is mostly decided, and guidance would only cost its second pass
 LABELS = ("SBAR", "S", "VP", "PP", "NP", "ADJP", "ADVP", "WHNP", "NML", "QP")  # of phrases; the order is stored

@@ -58,7 +58,8 @@ class Job:
         cooled = request.solver == "cooled"
         quick = config.quick and cooled and times == (0, 1) and not any(getattr(request, name) for name in _CONSTRAINTS)
         steps = request.steps or (QUICK_STEPS if quick else FULL_STEPS)
-        start, haste = (request.strength, 0.0) if sources else (1.0, haste_of(steps) * cooled)
+        hurries = cooled and config.noise_schedule == "even" and config.easy_first != "buckets"  # else clocks differ
+        start, haste = (request.strength, 0.0) if sources else (1.0, haste_of(steps) * hurries)
         schedule = Schedule.of(steps, *times, start, haste)
         direct = request.control != "classifier"
         tags = [FREE if tag is None else tag for tag in constraints.tags]

@@ -44,8 +44,9 @@ def denoise(
     """`forward` runs the network. The last step's likeliest tags and words are the result."""
     embeddings, space, present = network.embeddings, network.word_space, conditions.present
     output_table, variety = network.output_table(), hurried_variety(request.variety, schedule.haste)
-    tags = Walk.of_tags(network, starts[0], schedule.start, present)
-    words = Walk(space, embeddings, starts[1], schedule.start, present, request.easy_first, allowed_words)
+    tag_clock, word_clock = schedule.entering(0)
+    tags = Walk.of_tags(network, starts[0], tag_clock, present)
+    words = Walk(space, embeddings, starts[1], word_clock, present, request.easy_first, allowed_words)
     guidance = network.config.guidance if request.guidance is None else request.guidance
     doubled = _with_plain_half(conditions, network.config.styles) if guidance != 1 else None
     unguided, guided = network.prepare(conditions, probe), doubled and network.prepare(doubled, probe)
@@ -56,15 +57,13 @@ def denoise(
         guidance = spread_guidance(guidance, network.config.guided_above)
 
     for step in range(schedule.steps):
-        before, after = schedule.clocks(step), schedule.clocks(step + 1)
+        before, after = schedule.entering(step), schedule.entering(step + 1)
         tag_move, word_move = (move_at(clock / schedule.start, variety, request.solver) for clock in before)
         tags.hold_what_is_due(step)
         if words.hold_what_is_due(step) and keywords:
             keywords = keywords.within(words.free & present, words.held)
         (tag_input, tag_logits), (word_input, word_logits) = tags.observe(), words.observe()
-        # A push on pure noise does little, so in a hurry it is left to the next step.
-        postponed = schedule.haste > 0 and step == 0 and after[1] > guided_above
-        if guided and before[1] > guided_above and not postponed:
+        if guided and before[1] > guided_above:
             inputs = (Stream(*(torch.cat([part, part]) for part in stream)) for stream in (tag_input, word_input))
             halves = (output.float().chunk(2) for output in forward(*inputs, *guided))
             context = Prediction._make(plain.lerp(own, guidance) for own, plain in halves)

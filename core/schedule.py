@@ -5,16 +5,18 @@ from typing import Literal
 
 import numpy as np
 
-from core.config import FULL_STEPS, QUICK_STEPS, Architecture
+from core.config import FULL_STEPS, Architecture
 from core.errors import InputError
 
 Phase = Literal["syntax", "both", "text"]
 # Words are decided between the clocks 0.65 and 0.3, so a short run hurries through the rest.
 HURRIED_CLOCKS = (0, 0.25, 0.32, 0.38, 0.43, 0.48, 0.53, 0.58, 0.64, 0.71, 0.82, 1)
+# Pure noise tells the network nothing, and looks much like a text at clock 0.84. So it leaps this share of the way.
+LEAP = 1 / 12
 
 
 def haste_of(steps: int) -> float:
-    return float(np.interp(steps, (QUICK_STEPS, FULL_STEPS), (1, 0)))
+    return float(np.interp(steps, (FULL_STEPS / 2, FULL_STEPS), (1, 0)))
 
 
 def phase_times(architecture: Architecture, t1: float | None = None, t2: float | None = None) -> tuple[float, float]:
@@ -50,10 +52,15 @@ class Schedule:
 
     def clocks(self, done: int) -> tuple[float, float]:
         """(syntax, text) after `done` steps: 1 is pure noise and 0 is clean."""
-        syntax, text = 1 - done / self.syntax_end, (self.steps - done) / (self.steps - self.text_start)
+        return self.entering(done) if done else (self.start, self.start)
+
+    def entering(self, step: int) -> tuple[float, float]:
+        """The clocks at which the network sees the streams in a step. Only a leap makes them differ from `clocks`."""
+        syntax, text = 1 - step / self.syntax_end, (self.steps - step) / (self.steps - self.text_start)
         return self._paced(max(syntax, 0.0)), self._paced(min(text, 1.0))
 
     def _paced(self, even: float) -> float:
+        even *= 1 - LEAP * self.haste * (self.text_start == 0)  # a text that waits for its syntax stays pure noise
         hurried = float(np.interp(even, np.linspace(0, 1, len(HURRIED_CLOCKS)), HURRIED_CLOCKS))
         return self.start * (even + self.haste * (hurried - even))
 

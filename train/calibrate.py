@@ -1,4 +1,4 @@
-"""Bring the sampler's frequencies of lengths, words and pairs of words towards those of real texts.
+"""Bring the sampler's frequencies of lengths, words, pairs of words and last words towards those of real texts.
 
 A careful sampler magnifies whatever the network leans to, so it writes some words several times as often as people do.
 And neighbours that settle in the same step miss phrases such as "even though". Corrections to the logits mend both.
@@ -30,23 +30,25 @@ MOST_ADDED = 1.0  # nats, to a word: one that the model avoids is often one that
 MOST_DOCUMENTS = 100_000
 # Of a text that is too long to be written whole: for its opening's counts, and for its words as evidence of its style.
 # Long complaints tell stories, so at full weight "called" and "manager" would seem as negative as "awful".
-OPENING_WEIGHT, LONG_EVIDENCE_WEIGHT = 0.06, 0.01
+OPENING_WEIGHT, LONG_EVIDENCE_WEIGHT = 0.15, 0.01
 # Real texts use "not" and "bad" without losing their style. A small model cannot, so it needs a push on top.
-STYLE_PUSH, MOST_EVIDENCE = 3.0, 0.75
+STYLE_PUSH, MOST_EVIDENCE = 1.5, 0.75
 
 
 class Counts(NamedTuple):
     words: Tensor  # (K, V)
     pairs: Tensor  # (P, P) of all styles together
+    endings: Tensor  # (K, V)
 
     @classmethod
-    def of(cls, texts: Tensor, styles: Tensor, weights: Tensor, like: "Counts") -> "Counts":
-        """`texts` (B, L) are word ids, and -1 where there is no known word."""
-        words, pairs = map(torch.zeros_like, like)
+    def of(cls, texts: Tensor, styles: Tensor, weights: Tensor, last: Tensor, like: "Counts") -> "Counts":
+        """`texts` (B, L) and their `last` words (B,) are ids, and -1 where there is no known word."""
+        words, pairs, endings = map(torch.zeros_like, like)
+        endings.index_put_((styles, last), weights * (last >= 0), accumulate=True)
         words.index_put_((styles[:, None], texts), weights[:, None] * (texts >= 0), accumulate=True)
         paired, ids = (texts >= 0) & (texts < len(pairs)), texts.clamp(max=len(pairs) - 1)
         pairs.index_put_((ids[:, :-1], ids[:, 1:]), weights[:, None] * paired[:, :-1] * paired[:, 1:], accumulate=True)
-        return cls(words, pairs)
+        return cls(words, pairs, endings)
 
 
 def real_counts(corpus: Corpus, checkpoint: Checkpoint, grader: Grader, shares: NDArray, like: Counts) -> Counts:
@@ -55,14 +57,15 @@ def real_counts(corpus: Corpus, checkpoint: Checkpoint, grader: Grader, shares: 
     documents = training[:: 1 + len(training) // MOST_DOCUMENTS]
     starts, ends = corpus.document_offsets[documents], corpus.document_offsets[documents + 1]
     places = starts[:, None] + np.arange(MAX_LENGTH)
-    ids = np.append(corpus.ids_in(checkpoint.vocabulary), -1)[np.where(places < ends[:, None], places, -1)]
-    texts, styles = torch.from_numpy(ids).long(), torch.from_numpy(corpus.document_styles[documents]).long()
+    ids = torch.from_numpy(np.append(corpus.ids_in(checkpoint.vocabulary), -1)).long()
+    texts, last = ids[np.where(places < ends[:, None], places, -1)], ids[ends - 1]
+    styles = torch.from_numpy(corpus.document_styles[documents]).long()
     weights = (corpus.document_weights * shares)[documents]
     graded = torch.from_numpy(weights).float() * grader(texts, styles).square()
     totals = torch.bincount(styles, graded, len(corpus.styles))
     if not totals.all():
         raise InputError("A style has no text that its words mark out from the others, so it cannot be calibrated.")
-    return Counts.of(texts, styles, graded / totals[styles], like)
+    return Counts.of(texts, styles, graded / totals[styles], last, like)
 
 
 def _written_counts(model: Model, seed: int, like: Counts) -> Counts:
@@ -70,7 +73,8 @@ def _written_counts(model: Model, seed: int, like: Counts) -> Counts:
         each for style in model.styles for each in model.trace(Request(style=style, n=TEXTS_PER_ROUND, seed=seed))
     ]
     texts = pad_sequence([torch.from_numpy(each.words.ids[-1, :, 0]) for each in traces], True, -1)
-    return Counts.of(texts, torch.arange(len(texts)) // TEXTS_PER_ROUND, torch.ones(len(texts)), like)
+    last = torch.tensor([each.words.ids[-1, -1, 0] for each in traces])
+    return Counts.of(texts, torch.arange(len(texts)) // TEXTS_PER_ROUND, torch.ones(len(texts)), last, like)
 
 
 def _shortfall(real: Tensor, written: Tensor, axes: tuple[int, ...]) -> Tensor:
@@ -88,18 +92,21 @@ def calibrate(checkpoint: Checkpoint, corpus: Corpus) -> None:
     gammas, size = network.gammas().detach(), len(checkpoint.vocabulary)
     network.config, checkpoint.styles = replace(network.config, calibrated=True), describe_styles(corpus)
     network.corrections = corrections = Corrections(gammas.shape[1], size)
-    found = Counts(torch.zeros(len(gammas), size), corrections.pairs)
+    found = Counts(torch.zeros(len(gammas), size), corrections.pairs, torch.zeros(len(gammas), size))
     is_long = np.diff(corpus.document_offsets) > MAX_LENGTH
     grader = Grader(corpus, checkpoint.vocabulary, np.where(is_long, LONG_EVIDENCE_WEIGHT, 1))
     real = real_counts(corpus, checkpoint, grader, np.where(is_long, OPENING_WEIGHT, 1), found)
 
-    def store(by_style: Tensor) -> None:
+    def store(by_style: Tensor, line: Tensor) -> None:
         shared = by_style.mean(0, keepdim=True)
-        corrections.words.copy_(torch.cat([shared, gammas.pinverse() @ (by_style - shared)]))
+        line.copy_(torch.cat([shared, gammas.pinverse() @ (by_style - shared)])[:, : line.shape[1]])
 
     for number in trange(ROUNDS, desc="calibrating", disable=None):
         written = _written_counts(Model(checkpoint), 2**31 + number, found)  # not seeds that anyone evaluates on
         rate = np.interp(number, (0, ROUNDS), (FIRST_RATE, LAST_RATE))
-        store(found.words.add_(rate * _shortfall(real.words, written.words, (1,))).clamp_(max=MOST_ADDED))
+        found.words.add_(rate * _shortfall(real.words, written.words, (1,))).clamp_(max=MOST_ADDED)
+        found.endings.add_(rate * _shortfall(real.endings, written.endings, (1,)))
+        store(found.words, corrections.words)
+        store(found.endings, corrections.endings)
         found.pairs.add_(rate * _shortfall(real.pairs, written.pairs, (1, 0)))  # what the words' own do not explain
-    store(found.words + STYLE_PUSH * grader.evidence.T.clamp(-MOST_EVIDENCE, MOST_EVIDENCE))
+    store(found.words + STYLE_PUSH * grader.evidence.T.clamp(-MOST_EVIDENCE, MOST_EVIDENCE), corrections.words)

@@ -21,10 +21,12 @@ def test_saving_again_changes_nothing(tiny_folder, tmp_path):
     }
 
 
-@pytest.mark.parametrize(("version", "odds"), [(1, [0.518, 0.824, 0.653]), (3, [0.354, 0.667, 0.411])])
+@pytest.mark.parametrize(
+    ("version", "odds"), [(1, [0.518, 0.824, 0.653]), (3, [0.354, 0.667, 0.411]), (4, [0.291, 0.351, 0.288])]
+)
 def test_a_model_stored_in_an_earlier_format_predicts_what_it_did(version, odds):
     model = core.load(Path(__file__).parent / "stored" / f"model-{version}", device="cpu")
-    assert model.config.quick == (version == 3)
+    assert model.config.quick == (version >= 3)
     first_step = model.trace(core.Request(n=1, length=3, seed=1, steps=24))[0].words.probabilities[0]
     assert first_step[:, 0] == pytest.approx(odds, abs=0.05)
 

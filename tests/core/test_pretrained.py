@@ -1,4 +1,4 @@
-"""The shipped models are also stored examples of the checkpoint's formats: reviews of 4, and the rest of 2."""
+"""The shipped models, of which e2e-bart is also the stored example of format 2."""
 
 import numpy as np
 import pytest
@@ -82,13 +82,13 @@ def test_e2e_barts_decoder_writes_nearly_what_rounding_does():
 
 @pytest.mark.parametrize(
     ("settings", "steps"),
-    [({}, 12), ({"steps": 24}, 24), ({"t1": 0.5, "t2": 0.5}, 24), ({"solver": "ddim"}, 24), ({"pos": "DET _ _"}, 24)],
+    [({}, 10), ({"steps": 24}, 24), ({"t1": 0.5, "t2": 0.5}, 24), ({"solver": "ddim"}, 24), ({"pos": "DET _ _"}, 24)],
     ids=str,
 )
 def test_only_plain_requests_are_quick(reviews, settings, steps):
     (trace,) = reviews.trace(Request(n=1, length=3, **settings))
     assert len(trace.words.ids) == trace.schedule.steps == steps
-    assert (trace.schedule.haste > 0) == (steps == 12)
+    assert (trace.schedule.haste > 0) == (steps == 10)
 
 
 def test_a_quick_run_keeps_to_common_words_but_can_branch_to_any(reviews):

@@ -17,6 +17,14 @@ def test_both_clocks_fall_from_noise_to_clean_and_no_step_is_idle(steps, first, 
         assert (next_syntax < syntax, next_text < text) == moves
 
 
+@given(step_counts, fractions, fractions, fractions)
+def test_only_a_hurried_run_whose_streams_start_together_leaps(steps, first, second, haste):
+    schedule = Schedule.of(steps, min(first, second), max(first, second), haste=round(haste, 2))
+    assert (schedule.entering(0)[1] < 1) == (schedule.haste > 0 and schedule.phase(0) == "both")
+    assert schedule.entering(0)[1] > 0.8
+    assert all(schedule.entering(step) == schedule.clocks(step) for step in range(1, steps))
+
+
 @given(step_counts, fractions)
 def test_equal_times_give_a_cascade(steps, time):
     schedule = Schedule.of(steps, time, time)

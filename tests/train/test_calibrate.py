@@ -104,6 +104,16 @@ def test_calibration_brings_out_the_pairs_that_real_texts_have(calibrated):
     assert share(calibrated) > 0.5 > share(calibrated.with_name("plain"))
 
 
+def test_calibration_ends_texts_as_real_ones_end_whatever_their_length(calibrated):
+    def share(model):
+        return np.mean([each.words[-1] == "." for each in model.generate(n=40, length=(4, 12))])
+
+    model = core.load(calibrated)
+    corrected = share(model)
+    model.network.corrections.endings.zero_()
+    assert corrected > 0.75 > share(model)
+
+
 def test_a_corrected_text_does_not_depend_on_its_batchs_padding(calibrated):
     model = core.load(calibrated, device="cpu")
     corrections, logits = (
@@ -111,7 +121,7 @@ def test_a_corrected_text_does_not_depend_on_its_batchs_padding(calibrated):
         torch.zeros(2, 3, len(model.vocabulary), dtype=model.network.embeddings.dtype),
     )
     previous = torch.ones(2, 3, 1), torch.tensor([[0, 1, 2], [0, 1, 3]])[..., None]
-    corrections.add_to(logits, model.gammas[0], previous, torch.tensor([True, True, False]))
+    corrections.add_to(logits, model.gammas[0], previous, torch.tensor([[True, True, False]] * 2))
     assert torch.equal(logits[0, :2], logits[1, :2])
     assert not torch.equal(logits[0, 0], logits[0, 1])
 
