@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import nn
@@ -31,11 +31,9 @@ SORTING_WINDOW = 256  # samples sorted by length together: more would pad less, 
 MAX_TRACED_STEPS = 100_000  # samples times steps
 TAGGING_STEPS = 3
 COMMON_SHARE = 0.97  # of a corpus's tokens; the words that make up the rest are half of the vocabulary, and its cost
-Result = TypeVar("Result")
-Module = TypeVar("Module", bound=nn.Module)
 
 
-def _frozen(module: Module, device: torch.device) -> Module:
+def _frozen[Module: nn.Module](module: Module, device: torch.device) -> Module:
     module = copy.deepcopy(module).requires_grad_(False).eval().to(device)
     for name, weight in module.named_parameters():
         if "_space." not in name:  # the noise spaces need fp32
@@ -121,7 +119,7 @@ class Model:
             return pack(slots, CPU_BATCH_WORDS, cpu_workers().size)
         return pack(slots, ACCELERATOR_BATCH_WORDS, 1)
 
-    def _map(self, function: Callable[[list[Slot]], Result], batches: list[list[Slot]]) -> Iterator[Result]:
+    def _map[Result](self, function: Callable[[list[Slot]], Result], batches: list[list[Slot]]) -> Iterator[Result]:
         return cpu_workers().pool.map(function, batches) if self.device.type == "cpu" else map(function, batches)
 
     def _run(self, job: Job, *, traced: bool) -> Iterator[Trajectory]:

@@ -1,8 +1,10 @@
 """Turn raw text into spaCy words, with their tags, sentence ends and subject-verb-object triplets."""
 
 import html
+import multiprocessing
 import re
 import signal
+import sys
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -85,7 +87,8 @@ def tag_texts(texts: Sequence[str], *, processes: int = 1, with_brackets: bool =
     if processes == 1:
         yield from chain.from_iterable(map(tag, chunks))
         return
-    with ProcessPoolExecutor(processes, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)) as pool:
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    with ProcessPoolExecutor(processes, context, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
         # A few chunks ahead, so that Ctrl-C has little to wait for.
         ahead = deque(pool.submit(tag, chunk) for chunk in islice(chunks, 2 * processes))
         while ahead:
