@@ -36,7 +36,7 @@ MOST_VARIED = np.array([(0.6, 1, 0.8), (0.7, 1, 0.9), (0.85, 0.7, 1.1), (1.0, 0,
 
 def hurried_variety(variety: float, haste: float) -> float:
     """Fewer steps leave fewer chances to mend a bold choice."""
-    return variety * (1 - 0.4 * haste)
+    return variety * (1 - 0.3 * haste)
 
 
 def rarity_penalty(variety: float) -> float:

@@ -7,17 +7,16 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-import torch
 from numpy.typing import NDArray
-
-from core.atlas import embed
 
 
 def _start_worker() -> None:
-    if hasattr(os, "nice"):
-        os.nice(10)
+    if hasattr(os, "SCHED_IDLE"):  # a core that runs only this counts as free, so a request's threads each get one
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    elif hasattr(os, "nice"):
+        os.nice(19)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group; the app ends this one
-    torch.set_num_threads(1)
+    os.environ["OMP_NUM_THREADS"] = "1"
 
     def leave_with_parent() -> None:
         if parent := multiprocessing.parent_process():
@@ -25,6 +24,12 @@ def _start_worker() -> None:
             os._exit(0)
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
+
+
+def _embed(texts: Sequence[str]) -> NDArray:
+    from core.atlas import embed  # not at the top, or the worker would load torch before it lowers its priority
+
+    return embed(texts)
 
 
 class Embedder:
@@ -37,7 +42,7 @@ class Embedder:
     def __call__(self, texts: Sequence[str]) -> NDArray:
         self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker)
         try:
-            embeddings = self._pool.submit(embed, texts).result()
+            embeddings = self._pool.submit(_embed, texts).result()
         except BrokenExecutor as error:
             self._pool, self.warm = None, False
             raise OSError("the encoder's process ended") from error

@@ -32,7 +32,7 @@ MOST_DOCUMENTS = 100_000
 # Long complaints tell stories, so at full weight "called" and "manager" would seem as negative as "awful".
 OPENING_WEIGHT, LONG_EVIDENCE_WEIGHT = 0.15, 0.01
 # Real texts use "not" and "bad" without losing their style. A small model cannot, so it needs a push on top.
-STYLE_PUSH, MOST_EVIDENCE = 1.5, 0.75
+STYLE_PUSH, MOST_EVIDENCE = 2.25, 0.75
 
 
 class Counts(NamedTuple):
