@@ -1,6 +1,7 @@
 """A toy corpus written from a small grammar, and a tiny model of it."""
 
 import json
+import os
 import random
 from dataclasses import replace
 
@@ -19,6 +20,8 @@ from train.tagging import TaggedText
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Where this is set to years, to mean "never", the Hub client's connections overflow the system's 24-day limit.
+os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(os.environ.get("HF_HUB_ETAG_TIMEOUT", 10)), 86_400))
 
 NOUNS = ["pizza", "soup", "waiter", "salad", "room", "coffee", "bread", "view"]
 ADJECTIVES = {"positive": ["great", "lovely", "superb", "fresh"], "negative": ["awful", "cold", "rude", "shitty"]}

@@ -22,7 +22,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
     """(N, rows, columns) with the same singular vectors, and every singular value near 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalised(matrices.mT).mT
-    x = F.normalize(matrices, dim=(1, 2), eps=1e-7).to(fastest_dtype(matrices.device))  # type: ignore[arg-type]
+    x = F.normalize(matrices, dim=(1, 2), eps=1e-7).to(fastest_dtype(matrices.device))
     linear, cubic, quintic = QUINTIC
     for _ in range(ITERATIONS):
         gram = x @ x.mT

@@ -139,8 +139,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             print(f"dropped {count - len(rows):,} of {count:,} texts")
         corpus = prepare(rows, with_brackets=options.brackets)
         corpus.save(options.out)
-    for style, count in zip(corpus.styles, np.bincount(corpus.document_styles), strict=True):
-        print(f"{style}: {count:,} texts")
+    for style, texts in zip(corpus.styles, np.bincount(corpus.document_styles), strict=True):
+        print(f"{style}: {texts:,} texts")
     print(f"{len(corpus.words):,} words, {len(corpus.lexicon):,} distinct; {corpus.held_out.sum():,} texts held out")
 
 
