@@ -6,15 +6,15 @@ import signal
 import threading
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
 
 from numpy.typing import NDArray
 
 
 def _start_worker() -> None:
-    if hasattr(os, "SCHED_IDLE"):  # a core that runs only this counts as free, so a request's threads each get one
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
-    elif hasattr(os, "nice"):
+    with suppress(AttributeError, OSError):  # not every system has these, and some sandboxes refuse the second
         os.nice(19)
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))  # a core that runs only this then counts as free
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group; the app ends this one
     os.environ["OMP_NUM_THREADS"] = "1"
 
