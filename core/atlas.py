@@ -1,10 +1,7 @@
 """A stored UMAP of a corpus's sentence embeddings, on which new texts are placed without running UMAP."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import safetensors.numpy
@@ -12,28 +9,9 @@ from numpy.typing import NDArray
 
 from core.storage import read_json, reading, write_atomically, write_json
 
-if TYPE_CHECKING:
-    from sentence_transformers import SentenceTransformer
-
 FORMAT_VERSION = 1
 HEADER, ARRAYS = "atlas.json", "atlas.safetensors"
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 NEIGHBOURS = 10
-
-
-@cache
-def _encoder() -> "SentenceTransformer":
-    from sentence_transformers import SentenceTransformer  # takes seconds
-
-    try:  # a cached copy must not wait for a network that may not be there
-        return SentenceTransformer(ENCODER, device="cpu", local_files_only=True)
-    except OSError:
-        return SentenceTransformer(ENCODER, device="cpu")
-
-
-def embed(texts: Sequence[str]) -> NDArray:
-    """(n, 384) of unit length."""
-    return np.asarray(_encoder().encode(list(texts), normalize_embeddings=True, show_progress_bar=False))
 
 
 def quantise(embeddings: NDArray) -> NDArray:

@@ -1,5 +1,6 @@
 """A model on disk: a folder of JSON and safetensors. Nothing is ever unpickled."""
 
+from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -25,7 +26,7 @@ class Style:
     """A learned style, with counts from its training texts."""
 
     name: str
-    length_counts: list[float]  # index 0 counts texts of one word
+    length_counts: Sequence[float]  # index 0 counts texts of one word
     tag_counts: list[int]  # in the order of TAGS
 
 
@@ -54,15 +55,15 @@ def save_weights(module: nn.Module, path: Path, *, int8: bool) -> None:
     write_atomically(path, safetensors.torch.save(tensors))
 
 
-def load_weights(module: nn.Module, path: Path) -> None:
+def load_weights(module: nn.Module, path: Path, optional: Container[str] = ()) -> None:
+    """An `optional` weight that the file lacks stays as it is."""
     stored = safetensors.torch.load_file(path)
     restored = {
         name: tensor * stored[name + SCALE] if tensor.dtype == torch.int8 else tensor
         for name, tensor in stored.items()
         if not name.endswith(SCALE)
     }
-    no_endings = {name: weight for name, weight in module.named_parameters() if name == "corrections.endings"}
-    module.load_state_dict(no_endings | restored)
+    module.load_state_dict({name: weight for name, weight in module.named_parameters() if name in optional} | restored)
 
 
 @dataclass
@@ -95,7 +96,7 @@ class Checkpoint:
         with reading("model", folder), torch.random.fork_rng([]):  # building a network draws from the global stream
             header = read_json(folder / HEADER, FORMAT_VERSION)
             network = Network(NetworkConfig(**header["network"]))
-            load_weights(network, folder / WEIGHTS)
+            load_weights(network, folder / WEIGHTS, optional=["corrections.endings"])
             vocabulary = Vocabulary([Entry(*entry) for entry in header["vocabulary"]])
             styles = [Style(**style) for style in header["styles"]]
             attributes = [Attribute(*attribute) for attribute in header.get("attributes", [])]

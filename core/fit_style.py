@@ -162,7 +162,7 @@ def fit_style(model: Model, sentences: str | Sequence[str], name: str = "mine") 
     written = [text.join(*zip(*own, strict=True)) for own in pieces]
     measures = coverage, gain.mean().item(), gain.std().item() / len(gain) ** 0.5
     plain = (gamma / gamma.sum()).tolist()  # it is written as plainly as the model's own styles
-    return OwnStyle(Style(name, [*lengths.tolist()], tags.tolist()), plain, fingerprint(model), written, *measures)
+    return OwnStyle(Style(name, lengths.tolist(), tags.tolist()), plain, fingerprint(model), written, *measures)
 
 
 def suited(model: Model, style: OwnStyle) -> OwnStyle:

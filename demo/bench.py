@@ -48,7 +48,7 @@ def seconds_to_serve(address: str) -> float:
 
 
 def click_seconds(page: Page) -> list[float]:
-    """The first clicks compete with the sentence encoder's start, as a user's would."""
+    """The first clicks compete with the page's plots, as a user's would."""
     for section in ("Length, parts of speech", "Sampling"):
         page.get_by_role("button", name=section).click()
     page.get_by_label("range slider for Samples").fill(str(SAMPLES))

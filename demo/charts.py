@@ -9,9 +9,9 @@ from plotly.graph_objects import Figure
 
 from core import Model
 from core.atlas import Atlas
+from core.embedding import sentence_encoder
 from core.own_style import OwnStyle
 from demo import plots
-from demo.embedder import Embedder
 
 MAPPED_SENTENCES = 40  # of a visitor's own style
 
@@ -23,8 +23,8 @@ class Generation(NamedTuple):
 
 
 class Charts:
-    def __init__(self, model: Model, atlas: Atlas | None, embedder: Embedder) -> None:
-        self.model, self.atlas, self.embed = model, atlas, embedder
+    def __init__(self, model: Model, atlas: Atlas | None) -> None:
+        self.model, self.atlas = model, atlas
 
     def follow(self, latest: gr.State, own_style: gr.State, page: gr.Blocks) -> None:
         with gr.Row(elem_id="charts"):
@@ -40,7 +40,7 @@ class Charts:
                 [latest, own_style],
                 outputs,
                 trigger_mode="always_last",
-                concurrency_id=draw.__name__,  # shared by all the models' pages, as the embedder is
+                concurrency_id=draw.__name__,  # shared by all the models' pages, so that the encoder loads once
                 concurrency_limit=1,
                 show_progress="hidden",
                 api_visibility="private",
@@ -61,11 +61,11 @@ class Charts:
         if self.atlas is None:
             yield plots.map_figure(None, note="This model has no map. Add one with python -m train.atlas.")
             return
-        if not self.embed.warm:
+        if not sentence_encoder.cache_info().currsize:
             yield plots.map_figure(self.atlas, note="Loading the sentence encoder to place the new texts…")
         try:
             sentences = own.sentences[:: 1 + len(own.sentences) // MAPPED_SENTENCES] if own else []
-            points = self.atlas.place(self.embed([*latest.texts, *sentences]))
+            points = self.atlas.place(sentence_encoder()([*latest.texts, *sentences]))
             new, theirs = np.split(points, [len(latest.texts)])
             yield plots.map_figure(self.atlas, latest.texts, new, own=(own.name, theirs) if own else None)
         except OSError:

@@ -2,16 +2,16 @@
 
 import torch
 
-from core.atlas import ENCODER, embed
 from core.config import ENCODERS, STATE_WIDTH
 from core.decoder import decode
+from core.embedding import ENCODER, sentence_encoder
 from core.errors import exit_on_bad_input
 
 
 def main() -> None:
     """Each is also run once, which shows that its files are whole."""
     with exit_on_bad_input():
-        embed(["A test."])
+        sentence_encoder()(["A test."])
         print(f"{ENCODER} is ready, for the map.")
         decode([torch.ones(1, STATE_WIDTH)])
         print(f"{ENCODERS['bart']} is ready, for models with a decoder.")

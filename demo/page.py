@@ -11,7 +11,6 @@ from core import Request
 from demo import api
 from demo.charts import Charts
 from demo.controls import Controls
-from demo.embedder import Embedder
 from demo.exports import LINK_PARAMETER, request_from_link
 from demo.served import ZERO_GPU, Served
 from demo.stage import Stage, Values
@@ -27,14 +26,13 @@ def build_app(served: Mapping[str, Served]) -> gr.Blocks:
     paths = {first: ""} | {
         name: f"{number}-{re.sub('[^a-z0-9]', '', name.lower())}" for number, name in enumerate(others, 2)
     }
-    embedder = Embedder()
     with gr.Blocks(title="Syntax Diffusion Lab", analytics_enabled=False, fill_width=True) as app:
         # ZeroGPU lends its GPU only during a request.
-        _lay_out(app, served[first], served, _links(paths, first), embedder, write_ahead=not ZERO_GPU)
+        _lay_out(app, served[first], served, _links(paths, first), write_ahead=not ZERO_GPU)
         api.add_endpoint(served)
     for name in others:
         with app.route(name, paths[name], show_in_navbar=False):
-            _lay_out(app, served[name], served, _links(paths, name), embedder, write_ahead=False)
+            _lay_out(app, served[name], served, _links(paths, name), write_ahead=False)
     return app
 
 
@@ -47,13 +45,7 @@ def _links(paths: Mapping[str, str], current: str) -> str:
 
 
 def _lay_out(
-    app: gr.Blocks,
-    served: Served,
-    everything: Mapping[str, Served],
-    links: str,
-    embedder: Embedder,
-    *,
-    write_ahead: bool,
+    app: gr.Blocks, served: Served, everything: Mapping[str, Served], links: str, *, write_ahead: bool
 ) -> None:
     """With `write_ahead` the opening texts are written at start-up; otherwise they wait for a visitor."""
     gr.HTML(HEADER.format(links), elem_id="header", js_on_load=None)
@@ -69,7 +61,7 @@ def _lay_out(
                 sentence_fields = sentence.lay_out(stage)
                 for view in (own_style, sweep, words, export):
                     view.lay_out(stage)
-    Charts(served.model, served.atlas, embedder).follow(stage.latest, controls.own, app)
+    Charts(served.model, served.atlas).follow(stage.latest, controls.own, app)
     if served.terms:
         gr.HTML(f"<p>These weights' terms: {html.escape(served.terms)}</p>", elem_id="terms", js_on_load=None)
     controls.connect(stage.generate_on)

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from core import text
-from core.atlas import Atlas, embed, quantise
+from core.atlas import Atlas, quantise
 from core.config import MAX_LENGTH
+from core.embedding import sentence_encoder
 from core.errors import exit_on_bad_input
 from train.corpus import Corpus
 
@@ -34,7 +35,7 @@ def build_atlas(corpus: Corpus) -> Atlas:
     import umap  # compiles for half a minute, so it stays out of every other path
 
     texts, labels = choose_texts(corpus)
-    embeddings = embed(texts)
+    embeddings = sentence_encoder()(texts)
     mapper = umap.UMAP(metric="cosine", min_dist=0.3, random_state=0, n_jobs=1)
     points = mapper.fit_transform(embeddings)
     return Atlas(corpus.styles, quantise(embeddings), np.ascontiguousarray(points), np.array(labels, np.int16))

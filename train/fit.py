@@ -127,7 +127,7 @@ def finish(progress: Progress, budget: Budget, corpus: Corpus, corpus_folder: Pa
     reason = "Validation has stopped improving" if progress.overfitting else "The budget is spent"
     print(f"{reason} at step {progress.steps:,}.", flush=True)
     write_samples(out)
-    if atlas and find_spec("umap") and find_spec("sentence_transformers"):
+    if atlas and find_spec("umap"):
         print("Fitting the app's style map.", flush=True)
         build_atlas(corpus).save(out)
     else:

@@ -40,7 +40,7 @@ def test_generating_and_fitting_import_no_heavy_library(tiny_folder, pytestconfi
     script = f"""
 import sys, core, train.fit
 core.load({str(tiny_folder)!r}).generate(template="don't _")
-print(sorted({{"gradio", "spacy", "umap", "sentence_transformers"}} & set(sys.modules)))
+print(sorted({{"gradio", "spacy", "umap", "transformers"}} & set(sys.modules)))
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=pytestconfig.rootpath)
     assert run.stdout == "[]\n", run.stderr

@@ -1,7 +1,10 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
 from core.atlas import Atlas, quantise
+from core.embedding import sentence_encoder
 from demo import plots
 from demo.charts import Charts, Generation
 from demo.controls import style_presets
@@ -26,15 +29,10 @@ def test_markup_stays_text_on_the_map():
     assert new.hovertext == ("&lt;a href=x&gt;hi&lt;/a&gt;",)
 
 
-def test_offline_the_map_still_shows_the_corpus(tiny):
-    class Offline:
-        warm = False
-
-        def __call__(self, texts):
-            raise OSError("no network")
-
-    charts = Charts(tiny, ATLAS, Offline())
-    *_, figure = charts.draw_map(Generation(["Hello."], ["INTJ", "PUNCT"], [0.0] * 8))
+def test_offline_the_map_still_shows_the_corpus(tiny, monkeypatch):
+    sentence_encoder.cache_clear()
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", Mock(side_effect=OSError("no network")))
+    *_, figure = Charts(tiny, ATLAS).draw_map(Generation(["Hello."], ["INTJ", "PUNCT"], [0.0] * 8))
     assert len(figure.data) == 2
     assert "download" in figure.layout.annotations[0].text
 
