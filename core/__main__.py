@@ -7,29 +7,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from core.errors import InputError, exit_on_bad_input, shown
+from core.errors import exit_on_bad_input
 from core.fit_style import with_style
 from core.hardware import keep_freed_memory
 from core.loading import load
 from core.model import Model
-from core.options import CONSTRAINT_HELP, HELP, add_model_options, add_sampling_options, sampling_settings
+from core.options import CONSTRAINT_HELP, HELP, add_model_options, add_sampling_options, parse_styles, sampling_settings
 from core.own_style import OwnStyle
 from core.request import Request
-
-
-def parse_styles(flags: Sequence[str] | None) -> dict[str, float] | None:
-    if flags is None:
-        return None
-    weights: dict[str, float] = {}
-    for flag in flags:
-        name, equals, weight = flag.rpartition("=") if "=" in flag else (flag, "", "")
-        if name in weights:
-            raise InputError(f"The style {name} is given twice. Give each style one weight.")
-        try:
-            weights[name] = float(weight) if equals else 1.0
-        except ValueError:
-            raise InputError(f"--style takes NAME or NAME=WEIGHT, such as positive=0.5, not {shown(flag)}.") from None
-    return weights
 
 
 def request_parser(command: str, description: str) -> argparse.ArgumentParser:
@@ -53,7 +38,7 @@ def model_from(options: argparse.Namespace) -> Model:
 
 def request_from(options: argparse.Namespace) -> Request:
     typed = {name: getattr(options, name) for name in (*CONSTRAINT_HELP, "gamma", "source", "keep_syntax")}
-    return Request(style=parse_styles(options.style), **typed, **sampling_settings(options))
+    return Request(style=parse_styles("--style", options.style), **typed, **sampling_settings(options))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

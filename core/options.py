@@ -1,9 +1,11 @@
 """Command-line flags for a request's sampling settings, and the help that the app shows for them too."""
 
 import argparse
+from collections.abc import Sequence
 from typing import Any
 
 from core.content import CONTENT_EXAMPLE
+from core.errors import InputError, shown
 from core.loading import DEFAULT_MODEL
 from core.request import BOUNDS, CHOICES, Request
 from core.syntax import SPANS_EXAMPLE, TREE_EXAMPLE
@@ -56,6 +58,21 @@ def add_sampling_options(parser: argparse.ArgumentParser) -> None:
     for name in CHOICES:
         about = HELP[name] + " (%(default)s)"
         parser.add_argument(f"--{name}", type=str.lower, default=getattr(Request, name), help=about)
+
+
+def parse_styles(option: str, flags: Sequence[str] | None) -> dict[str, float] | None:
+    if flags is None:
+        return None
+    weights: dict[str, float] = {}
+    for flag in flags:
+        name, equals, weight = flag.rpartition("=") if "=" in flag else (flag, "", "")
+        if name in weights:
+            raise InputError(f"The style {name} is given twice. Give each style one weight.")
+        try:
+            weights[name] = float(weight) if equals else 1.0
+        except ValueError:
+            raise InputError(f"{option} takes NAME or NAME=WEIGHT, such as positive=0.5, not {shown(flag)}.") from None
+    return weights
 
 
 def sampling_settings(options: argparse.Namespace) -> dict[str, Any]:

@@ -4,6 +4,7 @@ A careful sampler magnifies whatever the network leans to, so it writes some wor
 And neighbours that settle in the same step miss phrases such as "even though". Corrections to the logits mend both.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ MOST_DOCUMENTS = 100_000
 OPENING_WEIGHT, LONG_EVIDENCE_WEIGHT = 0.15, 0.01
 # Real texts use "not" and "bad" without losing their style. A small model cannot, so it needs a push on top.
 STYLE_PUSH, MOST_EVIDENCE = 2.25, 0.75
+STOCK_PAIR_SHARE = 1 / 5000  # a pair this common is held back by half of the spread, and the commonest by all of it
 
 
 class Counts(NamedTuple):
@@ -84,8 +86,11 @@ def _shortfall(real: Tensor, written: Tensor, axes: tuple[int, ...]) -> Tensor:
     return ((real + CHANCE_USES) / (written + CHANCE_USES)).log()
 
 
-def calibrate(checkpoint: Checkpoint, corpus: Corpus) -> None:
-    """For plain requests at the default settings, by iterative scaling. Any earlier corrections are replaced."""
+def calibrate(checkpoint: Checkpoint, corpus: Corpus, extra_pushes: Sequence[float] = (0,), spread: float = 0) -> None:
+    """For plain requests at the default settings, by iterative scaling. Any earlier corrections are replaced.
+
+    `extra_pushes` has one number for all styles, or one for each. `spread` holds back common pairs, in nats.
+    """
     if sorted(corpus.styles) != sorted(checkpoint.style_names):
         raise InputError(f"The corpus's styles are not the model's, {', '.join(checkpoint.style_names)}. Give its own.")
     network, corpus = checkpoint.network, corpus.with_style_order(checkpoint.style_names)
@@ -109,4 +114,6 @@ def calibrate(checkpoint: Checkpoint, corpus: Corpus) -> None:
         store(found.words, corrections.words)
         store(found.endings, corrections.endings)
         found.pairs.add_(rate * _shortfall(real.pairs, written.pairs, (1, 0)))  # what the words' own do not explain
-    store(found.words + STYLE_PUSH * grader.evidence.T.clamp(-MOST_EVIDENCE, MOST_EVIDENCE), corrections.words)
+    found.pairs.sub_(spread * real.pairs / (real.pairs + STOCK_PAIR_SHARE * real.words.sum()))
+    pushes = STYLE_PUSH + torch.tensor(extra_pushes)[:, None]
+    store(found.words + pushes * grader.evidence.T.clamp(-MOST_EVIDENCE, MOST_EVIDENCE), corrections.words)

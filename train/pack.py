@@ -13,8 +13,10 @@ from core.config import QUICK_STEPS
 from core.errors import InputError, exit_on_bad_input
 from core.hardware import keep_freed_memory
 from core.loading import locate
+from core.options import parse_styles
 from core.request import Bounds
-from train.calibrate import calibrate
+from core.styles import style_weights
+from train.calibrate import STYLE_PUSH, calibrate
 from train.corpus import Corpus
 
 
@@ -31,6 +33,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--quick", action=argparse.BooleanOptionalAction, help=about)
     about = "Correct the words that it writes too often or too seldom, by its prepared corpus. Takes minutes."
     parser.add_argument("--calibrate", type=Path, metavar="CORPUS", help=about)
+    about = f"When calibrating, add this to the {STYLE_PUSH} by which a style favours its own words. Repeat for others."
+    parser.add_argument("--push", action="append", metavar="STYLE=WEIGHT", help=about)
+    about = "When calibrating, hold back the commonest pairs of words by this much, so that texts repeat less. (0)"
+    parser.add_argument("--spread", type=float, default=0, metavar="NATS", help=about)
     options = parser.parse_args(arguments)
     with exit_on_bad_input():
         if (options.out / HEADER).exists():
@@ -43,7 +49,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if options.quick is not None:
             checkpoint.network.config = replace(checkpoint.network.config, quick=options.quick)
         if options.calibrate:
-            calibrate(checkpoint, Corpus.load(options.calibrate))
+            Bounds(0, 2).check("--spread", options.spread)
+            pushes = style_weights(parse_styles("--push", options.push) or {}, checkpoint.style_names)
+            calibrate(checkpoint, Corpus.load(options.calibrate), pushes, options.spread)
+        elif options.push or options.spread:
+            raise InputError("--push and --spread are part of calibration. Add --calibrate CORPUS.")
         checkpoint.save(options.out, int8=options.int8)
         if atlas := Atlas.load(source):
             atlas.save(options.out)

@@ -14,6 +14,7 @@ from core.styles import tempered
 from train import calibrate, fit, pack
 from train.grading import Grader
 from train.loss import DenoisingLoss
+from train.metrics import repetition
 from train.windows import both_sides
 
 ADJECTIVES = {"positive": ["great", "lovely", "superb", "fresh"], "negative": ["awful", "cold", "rude"]}
@@ -102,6 +103,48 @@ def test_calibration_brings_out_the_pairs_that_real_texts_have(calibrated):
         return np.mean([second in NOUNS for first, second in pairs if first == "the"])
 
     assert share(calibrated) > 0.5 > share(calibrated.with_name("plain"))
+
+
+@pytest.fixture
+def recalibrated(calibrated, tmp_path, monkeypatch):
+    def packed(*flags):
+        out = tmp_path / "".join(("model", *flags))
+        pack.main([str(calibrated), "--out", str(out), "--calibrate", str(calibrated.parent), *flags])
+        return out
+
+    monkeypatch.setattr(calibrate, "TEXTS_PER_ROUND", 24)
+    return packed
+
+
+def test_a_push_is_for_the_named_style_alone(calibrated, recalibrated):
+    def favour(folder, style):
+        model = core.load(folder, device="cpu")
+        line = torch.cat([torch.ones(1), model.gammas[model.styles.index(style)]])
+        own = [model.vocabulary.ids[word] for word in ADJECTIVES[style]]
+        return (line @ model.network.corrections.words.float())[own].mean().item()
+
+    pushed = recalibrated("--push", "Negative=3")
+    assert favour(pushed, "negative") > favour(calibrated, "negative") + 0.5
+    assert favour(pushed, "positive") == pytest.approx(favour(calibrated, "positive"), abs=0.1)
+
+
+def test_a_spread_lowers_repetition(calibrated, recalibrated):
+    assert repetition(texts(recalibrated("--spread", "2")), 3) < repetition(texts(calibrated), 3) - 0.03
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--spread", "1"], "Add --calibrate"),
+        (["--calibrate", ".", "--spread", "nan"], "--spread"),
+        (["--calibrate", ".", "--push", "angry=1"], "angry"),
+        (["--calibrate", ".", "--push", "negative=much"], "--push takes"),
+    ],
+)
+def test_bad_calibration_settings_are_refused_before_any_work(calibrated, tmp_path, flags, cause):
+    with pytest.raises(SystemExit, match=cause):
+        pack.main([str(calibrated), "--out", str(tmp_path), *flags])
+    assert not any(tmp_path.iterdir())
 
 
 def test_calibration_ends_texts_as_real_ones_end_whatever_their_length(calibrated):
