@@ -45,7 +45,7 @@ class SentenceEncoder:
         sizes = config["hidden_size"], config["num_attention_heads"], config["intermediate_size"]
         self.layers = []
         for number in range(config["num_hidden_layers"]):
-            prefix, weights = f"encoder.layer.{number}", {}
+            prefix, weights = f"encoder.layer.{number}", dict[str, torch.Tensor]()
             for kind in ("weight", "bias"):
                 weights |= {f"{ours}.{kind}": stored[f"{prefix}.{name}.{kind}"] for ours, name in _BERT_NAMES.items()}
                 parts = [stored[f"{prefix}.attention.self.{name}.{kind}"] for name in ("query", "key", "value")]
