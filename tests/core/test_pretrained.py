@@ -26,7 +26,8 @@ def test_spacy_finds_the_asked_pattern(reviews):
 
 
 def test_style_decides_a_blank(reviews):
-    praise = {"great", "amazing", "delicious", "excellent", "awesome", "fantastic", "wonderful", "good", "outstanding"}
+    praise = {"great", "amazing", "delicious", "excellent", "awesome", "fantastic", "wonderful", "good"}
+    praise |= {"outstanding", "incredible"}
 
     def praised(style):
         return sum(each.words[3] in praise for each in reviews.generate(style=style, template="the food was _ .", n=20))
