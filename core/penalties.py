@@ -9,7 +9,9 @@ from torch import Tensor
 
 RARE_BELOW = -8.0  # log prior: one word in 3,000
 CONTENT_BELOW = -5.5  # commoner words and marks recur in any text
-ECHO_NATS, STUTTER_NATS = 2.0, 12.0  # for a content word used earlier, and for any word twice in a row
+# Any word pays the first for following itself, and the second at one word's remove ("to go to"). A content word pays
+# the first over its distance: real texts come back to their subject, but seldom say "dinner for dinner".
+STUTTER_NATS, NEAR_STUTTER_NATS = 12.0, 2.0
 
 
 class Penalties:
@@ -20,14 +22,16 @@ class Penalties:
         position = torch.arange(held.shape[1], device=held.device)
         gap = position[:, None] - position  # (L, L) a position minus the one that it looks at
         # Of two free positions only the later gives way, or both would drop the word.
-        self.earlier, self.adjacent = gap > 0, (gap == 1) | ((gap == -1) & held[:, None])
+        adjacent = (gap == 1) | ((gap == -1) & held[:, None])
+        self.common_nats = STUTTER_NATS * adjacent + NEAR_STUTTER_NATS * (gap == 2)  # (B, L, L)
+        self.content_nats = STUTTER_NATS * (adjacent | (gap > 0)) / gap.clamp(min=1)
 
     def apply(self, logits: Tensor, previous: tuple[Tensor, Tensor] | None) -> None:
         """Lower `logits` (B, L, V) in place, given the previous step's likeliest probabilities and ids."""
         logits.sub_(self.rarity[: logits.shape[-1]].to(logits.dtype))
         if previous is not None:
             odds, ids = (part[..., :1].mT for part in previous)  # (B, 1, L) each
-            nats = ECHO_NATS * (self.earlier & self.is_content[ids]) + STUTTER_NATS * self.adjacent  # (B, L, L)
+            nats = self.content_nats.where(self.is_content[ids], self.common_nats)
             # Summed over the positions that share a word, so that writing it needs no atomic, unordered additions.
             nats = (nats * odds.float()) @ (ids.mT == ids).float()
             rows, positions = (torch.arange(size, device=ids.device) for size in nats.shape[:2])
