@@ -1,5 +1,6 @@
 """What generation returns: samples, and the trajectories that led to them."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from core import text
 from core.request import Request
+from core.penalties import STUTTER_NATS
 from core.schedule import Schedule
 from core.tags import TAGS
 from core.vocabulary import Vocabulary
@@ -88,6 +90,11 @@ def top_candidates(posterior: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return probabilities, ids.gather(-1, chosen)
 
 
+def _fit(before: str, word: str) -> float:
+    """Two neighbours can both turn into one word in the last step, where no penalty has yet seen either."""
+    return math.exp(-STUTTER_NATS) if word.lower() == before.lower() else float(text.may_follow(before, word))
+
+
 def write_sample(
     vocabulary: Vocabulary, words: Candidates, tag_ids: list[int], pins: list[text.Piece | None]
 ) -> Sample:
@@ -99,7 +106,9 @@ def write_sample(
     spelled: list[str] = []
     for ids, odds, tag, pin in zip(words.ids[-1], words.probabilities[-1], tags, pins, strict=True):
         options = [pin.typed] if pin else [vocabulary.spell(word_id, tag) for word_id in ids]
-        rank = next((rank for rank, word in enumerate(options) if text.may_follow("".join(spelled[-1:]), word)), 0)
+        before = "".join(spelled[-1:])
+        scores = [own * _fit(before, word) for own, word in zip(odds.tolist(), options, strict=False)]
+        rank = scores.index(max(scores))
         if rank:
             ids[[0, rank]], odds[[0, rank]] = ids[[rank, 0]], odds[[rank, 0]]
         spelled.append(options[rank])

@@ -119,6 +119,17 @@ def test_a_clitic_without_a_host_gives_way_to_the_next_candidate():
     assert (words.ids[-1, 1, 0], words.probabilities[-1, 1, 0]) == (3, 0.4)
 
 
+@pytest.mark.parametrize(("odds", "expected"), [((0.9, 0.1), "Hands down"), ((1.0, 0.0), "Hands hands")])
+def test_a_doubled_word_gives_way_unless_nothing_else_is_possible(odds, expected):
+    vocabulary = Vocabulary([Entry(word, word, word) for word in ("hands", "down")])
+    words = Candidates(np.array([[[0, 1], [0, 1]]]), np.tile(odds, (1, 2, 1)))
+    assert write_sample(vocabulary, words, [0] * 2, []).text == expected
+
+
+def test_a_keyword_given_twice_is_written_twice(tiny):
+    assert [word.lower() for word in tiny.generate(keywords="soup soup", length=2, n=1)[0].words] == ["soup", "soup"]
+
+
 def test_settling_step_is_the_last_change():
     ids = np.array([[7, 1, 1], [7, 2, 5], [7, 2, 1], [7, 2, 1]])[..., None]
     assert Candidates(ids, ids).settling_steps().tolist() == [1, 2, 3]
