@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from core import text
-from core.request import Request
 from core.penalties import STUTTER_NATS
+from core.request import Request
 from core.schedule import Schedule
 from core.tags import TAGS
 from core.vocabulary import Vocabulary
