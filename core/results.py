@@ -106,8 +106,8 @@ def write_sample(
     spelled: list[str] = []
     for ids, odds, tag, pin in zip(words.ids[-1], words.probabilities[-1], tags, pins, strict=True):
         options = [pin.typed] if pin else [vocabulary.spell(word_id, tag) for word_id in ids]
-        before = "".join(spelled[-1:])
-        scores = [own * _fit(before, word) for own, word in zip(odds.tolist(), options, strict=False)]
+        last = "".join(spelled[-1:])
+        scores = [own * _fit(last, word) for own, word in zip(odds.tolist(), options, strict=False)]
         rank = scores.index(max(scores))
         if rank:
             ids[[0, rank]], odds[[0, rank]] = ids[[rank, 0]], odds[[rank, 0]]
