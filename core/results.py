@@ -110,7 +110,8 @@ def write_sample(
         scores = [own * _fit(last, word) for own, word in zip(odds.tolist(), options, strict=False)]
         rank = scores.index(max(scores))
         if rank:
-            ids[[0, rank]], odds[[0, rank]] = ids[[rank, 0]], odds[[rank, 0]]
+            order = np.argsort(np.negative(scores), stable=True)
+            ids[:], odds[:] = ids[order], np.take(scores, order)
         spelled.append(options[rank])
     cased = [
         pin.typed if pin and not (pin.typed.islower() and pin.word in vocabulary.ids) else word
