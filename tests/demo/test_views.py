@@ -220,7 +220,9 @@ def test_e2e_barts_page_sets_the_decoder_beside_rounding_and_takes_a_tree(page, 
     page.get_by_role("link", name="e2e-bart").click()
     traces = model.trace(Request())
     expect(page.locator(".sample")).to_have_text([each.sample.text for each in traces], timeout=120_000)
-    expect(page.locator(".rounded")).to_have_text([f"By rounding: {each.rounded.text}" for each in traces])
+    decoded = [each for each in traces if each.sample is not each.rounded]  # where the decoder runs on, rounding stands
+    assert len(decoded) > len(traces) / 2
+    expect(page.locator(".rounded")).to_have_text([f"By rounding: {each.rounded.text}" for each in decoded])
     page.get_by_role("textbox", name="Tree").fill("(S (NP _ _) (VP _")
     press(page, "Generate")
     expect(page.locator("#message")).to_contain_text("(S (NP _ _) >>>(VP _")
