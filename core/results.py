@@ -1,6 +1,5 @@
 """What generation returns: samples, and the trajectories that led to them."""
 
-import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from core import text
-from core.penalties import STUTTER_NATS
+from core.agreement import agreeing_odds
 from core.request import Request
 from core.schedule import Schedule
 from core.tags import TAGS
@@ -90,29 +89,23 @@ def top_candidates(posterior: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return probabilities, ids.gather(-1, chosen)
 
 
-def _fit(before: str, word: str) -> float:
-    """Two neighbours can both turn into one word in the last step, where no penalty has yet seen either."""
-    return math.exp(-STUTTER_NATS) if word.lower() == before.lower() else float(text.may_follow(before, word))
-
-
 def write_sample(
     vocabulary: Vocabulary, words: Candidates, tag_ids: list[int], pins: list[text.Piece | None]
 ) -> Sample:
-    """Each position takes its likeliest word that can follow the one before, which then leads the last step's list.
+    """Each position takes its likeliest word that agrees with its neighbours, which then leads the last step's list.
 
     A pinned word keeps its spelling, except that a known one typed in lower case may open a sentence.
     """
     tags, pins = [TAGS[tag_id] for tag_id in tag_ids], pins or [None] * len(tag_ids)
-    spelled: list[str] = []
-    for ids, odds, tag, pin in zip(words.ids[-1], words.probabilities[-1], tags, pins, strict=True):
-        options = [pin.typed] if pin else [vocabulary.spell(word_id, tag) for word_id in ids]
-        last = "".join(spelled[-1:])
-        scores = [own * _fit(last, word) for own, word in zip(odds.tolist(), options, strict=False)]
-        rank = scores.index(max(scores))
-        if rank:
-            order = np.argsort(np.negative(scores), stable=True)
-            ids[:], odds[:] = ids[order], np.take(scores, order)
-        spelled.append(options[rank])
+    ids, odds = words.ids[-1], words.probabilities[-1]
+    options = [
+        [pin.typed] if pin else [vocabulary.spell(word_id, tag) for word_id in own]
+        for own, tag, pin in zip(ids.tolist(), tags, pins, strict=True)
+    ]
+    spelled = [own[0] for own in options]
+    for place, scores in agreeing_odds(options, odds.tolist()).items():
+        order = np.argsort(np.negative(scores), stable=True)
+        ids[place], odds[place], spelled[place] = ids[place, order], np.take(scores, order), options[place][order[0]]
     cased = [
         pin.typed if pin and not (pin.typed.islower() and pin.word in vocabulary.ids) else word
         for word, pin in zip(text.capitalise(spelled), pins, strict=True)
